@@ -1,0 +1,1 @@
+"""OpenCode, V1 and V2."""

@@ -1,0 +1,48 @@
+"""Notes where this process runs, before its parents can exit. The hook loads this: keep it lean."""
+
+import os
+import zlib
+
+VARIABLES = (
+    # The desktop session.
+    "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_SESSION_ID", "XDG_CURRENT_DESKTOP",
+    "DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "SWAYSOCK", "HYPRLAND_INSTANCE_SIGNATURE",
+    "KDE_SESSION_VERSION", "WSL_DISTRO_NAME", "WSL_INTEROP", "SSH_CONNECTION", "SSH_TTY",
+    # The terminal.
+    "TERM", "TERM_PROGRAM", "LC_TERMINAL", "WINDOWID", "WT_SESSION", "ITERM_SESSION_ID",
+    "__CFBundleIdentifier", "KONSOLE_VERSION",
+    # The pane.
+    "TMUX", "TMUX_PANE", "ZELLIJ_SESSION_NAME", "ZELLIJ_PANE_ID", "KITTY_WINDOW_ID",
+    "KITTY_LISTEN_ON", "WEZTERM_PANE", "WEZTERM_UNIX_SOCKET",
+)  # fmt: skip
+
+
+def capture() -> dict[str, object]:
+    """The fields of `model.Origin`."""
+    env = {name: os.environ[name] for name in VARIABLES if os.environ.get(name)}
+    return {"env": env, "ancestors": _ancestors()}
+
+
+def bus_address() -> str:
+    """The session bus, which dbus-fast would not look for in the runtime folder."""
+    if address := os.environ.get("DBUS_SESSION_BUS_ADDRESS"):
+        return address
+    runtime = os.environ.get("XDG_RUNTIME_DIR")
+    return f"unix:path={runtime}/bus" if runtime and os.path.exists(f"{runtime}/bus") else ""
+
+
+def desk() -> str:
+    """A name for this desktop session. Each has its own spool and worker."""
+    return f"{zlib.crc32(os.fsencode(bus_address().partition(',guid=')[0])):08x}"
+
+
+def _ancestors() -> list[int]:
+    """Where there is no /proc this is the parent alone, and the worker asks for the rest."""
+    pids = [os.getppid()]
+    try:
+        while pids[-1] > 1 and len(pids) < 32:
+            with open(f"/proc/{pids[-1]}/stat", "rb", buffering=0) as stat:
+                pids.append(int(stat.read().rpartition(b")")[2].split()[1]))
+    except (OSError, IndexError):
+        pass
+    return [pid for pid in pids if pid > 1]

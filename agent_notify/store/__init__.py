@@ -1,0 +1,1 @@
+"""What is kept on disk, each in a versioned format."""

@@ -1,0 +1,20 @@
+"""Makes other people's text safe to show. The hook and the MCP server load this: keep it lean."""
+
+_BREAKS = (0x09, 0x0A, 0x0B, 0x0C, 0x0D, 0x85, 0x2028, 0x2029)
+# C0 and C1 controls, the bidirectional overrides, and two code points that XML forbids.
+_CONTROLS = (*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), 0xFFFE, 0xFFFF)
+_ONE_LINE: dict[int, str | None] = dict.fromkeys(_CONTROLS) | dict.fromkeys(_BREAKS, " ")
+_LINES = _ONE_LINE | {0x0A: "\n", 0x0D: None}
+
+
+def clean(text: str, *, lines: bool = False) -> str:
+    """`text` less control characters and lone surrogates; on one line unless `lines`."""
+    return text.translate(_LINES if lines else _ONE_LINE).encode(errors="ignore").decode()
+
+
+def shorten(text: str, max_bytes: int) -> str:
+    """Clean `text` cut to at most `max_bytes` of UTF-8, with an ellipsis where it was cut."""
+    data = text.encode()
+    if len(data) <= max_bytes:
+        return text
+    return data[: max_bytes - 3].decode(errors="ignore") + "…"

@@ -1,0 +1,1 @@
+"""The background process that holds, delivers and withdraws."""
