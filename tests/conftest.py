@@ -1,0 +1,77 @@
+import contextlib
+import os
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from tests.rig.desktop import Desktop, start_display
+from tests.rig.home import Home
+
+CI = os.environ.get("CI") == "true"
+LIVE = Path(__file__).parent / "live"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.is_relative_to(LIVE):
+            item.add_marker(pytest.mark.slow)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _no_skips_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _no_skips_in_ci((yield))
+
+
+def _no_skips_in_ci(report):
+    if CI and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"Nothing may skip in CI. {report.longrepr[2]}"
+    return report
+
+
+@contextlib.contextmanager
+def _moved_into_a_new_home():
+    kept = {name: value for name, value in os.environ.items() if name.startswith("PYTEST_")}
+    with (
+        contextlib.closing(Home()) as home,
+        mock.patch.dict(os.environ, home.env | kept, clear=True),
+    ):
+        yield home
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_home(tmp_path_factory):
+    """The home of fixtures that outlive a test."""
+    tmp_path_factory.getbasetemp()  # Settled before TMPDIR moves to a folder that will go.
+    with _moved_into_a_new_home() as home:
+        yield home
+
+
+@pytest.fixture(autouse=True)
+def home():
+    """A scratch account. This process moves into it too, so no test can reach the real one."""
+    with _moved_into_a_new_home() as home:
+        yield home
+
+
+@pytest.fixture(scope="session")
+def display(session_home):
+    xvfb, name = start_display(session_home)
+    yield name
+    xvfb.terminate()  # Killed outright, it would leave its socket behind.
+    xvfb.wait()
+
+
+@pytest.fixture
+def desktop(home, display):
+    """A bus with dunst on it, for the home and for this process. DISPLAY stays unset."""
+    with contextlib.closing(Desktop(home, display)) as desktop:
+        home.env["DBUS_SESSION_BUS_ADDRESS"] = desktop.address
+        os.environ["DBUS_SESSION_BUS_ADDRESS"] = desktop.address
+        yield desktop

@@ -1,0 +1,168 @@
+"""A private desktop: its own session bus, and the real dunst on a virtual display."""
+
+import signal
+import subprocess
+from dataclasses import dataclass, field
+
+from tests.rig.programs import need
+from tests.rig.waiting import eventually
+
+NAME = "org.freedesktop.Notifications"
+
+# With no service folders, nothing starts a daemon that a test has stopped.
+_BUS_CONFIG = """<busconfig>
+  <type>session</type>
+  <listen>{address}</listen>
+  <auth>EXTERNAL</auth>
+  <policy context="default">
+    <allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/><allow own="*"/>
+  </policy>
+</busconfig>"""
+
+_DUNSTRC = """[global]
+origin = top-left
+offset = 0x0
+markup = full
+stack_duplicates = false
+mouse_left_click = do_action, close_current
+[urgency_low]
+timeout = 0
+[urgency_normal]
+timeout = 0
+"""
+
+
+@dataclass
+class Banner:
+    id: int
+    title: str
+    body: str
+    app: str = field(repr=False)
+    icon: str = field(repr=False)
+    actions: list = field(repr=False)
+    hints: dict = field(repr=False)
+    timeout: int = field(repr=False)
+
+
+def start_display(home, size="1280x800"):
+    """Starts Xvfb on a free display, and returns the process and the value for DISPLAY."""
+    command = [need("Xvfb"), "-displayfd", "1", "-screen", "0", f"{size}x24", "-noreset"]
+    xvfb = home.spawn(*command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    with xvfb.stdout:
+        return xvfb, f":{int(xvfb.stdout.readline())}"
+
+
+class Desktop:
+    def __init__(self, home, display, name="bus", dunstrc=_DUNSTRC):
+        self.home, self.display = home, display
+        self._socket = home.root / f"{name}.socket"
+        self.address = f"unix:path={self._socket}"
+        self.env = {"DBUS_SESSION_BUS_ADDRESS": self.address, "DISPLAY": display}
+        self._config = home.write(f"../{name}.conf", _BUS_CONFIG.format(address=self.address))
+        self._dunstrc = home.write(f"../{name}.dunstrc", dunstrc)
+        self._shown, self._closed, self._showing = [], [], {}
+        self.start_bus()
+        self.start_daemon()
+
+    @property
+    def shown(self):
+        """Every banner that the daemon accepted, oldest first."""
+        self._catch_up()
+        return list(self._shown)
+
+    @property
+    def closed(self):
+        """The ids that a client asked the daemon to close."""
+        self._catch_up()
+        return list(self._closed)
+
+    @property
+    def showing(self):
+        """The banners that are on the screen now."""
+        self._catch_up()
+        return list(self._showing.values())
+
+    def wait_for(self, count):
+        """`shown`, once it has at least that many."""
+        eventually(lambda: len(self.shown) >= count, explain=lambda: f"Shown: {self.shown}")
+        return self.shown
+
+    def click(self):
+        """Clicks the top banner with the mouse."""
+        find = ["search", "--sync", "--onlyvisible", "--class", "Dunst"]
+        press = ["mousemove", "--window", "%1", "20", "10", "click", "1"]
+        done = self.home.call(need("xdotool"), *find, *press, env=self.env)
+        assert done.returncode == 0, done.stderr
+
+    def start_daemon(self):
+        command = [need("dunst"), "-config", self._dunstrc]
+        self.daemon = self.home.spawn(*command, env=self.env, stderr=subprocess.DEVNULL)
+        eventually(lambda: self._catch_up() or self._owner, explain=lambda: "dunst did not start.")
+
+    def stop_daemon(self):
+        self.daemon.kill()
+        self.daemon.wait()
+        eventually(lambda: self._catch_up() or not self._owner)
+
+    def restart_daemon(self):
+        self.stop_daemon()
+        self.start_daemon()
+
+    def freeze_daemon(self):
+        self.daemon.send_signal(signal.SIGSTOP)
+
+    def resume_daemon(self):
+        self.daemon.send_signal(signal.SIGCONT)
+
+    def start_bus(self):
+        """Starts the bus alone, always at the same address."""
+        command = [need("dbus-daemon"), f"--config-file={self._config}", "--print-address"]
+        self.bus = self.home.spawn(*command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        with self.bus.stdout:
+            assert self.bus.stdout.readline(), "dbus-daemon did not start."
+        from tests.rig.bus import Monitor  # dbus-fast is installed on Linux only.
+
+        self._monitor, self._calls, self._owner = Monitor(self._socket), {}, ""
+        eventually(lambda: any(seen.member == "NameLost" for seen in self._monitor.read()))
+
+    def stop_bus(self):
+        """Stops the bus, and the daemon with it."""
+        self.stop_daemon()
+        self.bus.kill()
+        self.bus.wait()
+        self._socket.unlink()
+
+    def restart_bus(self):
+        self.stop_bus()
+        self.close()
+        self.start_bus()
+        self.start_daemon()
+
+    def freeze_bus(self):
+        self.bus.send_signal(signal.SIGSTOP)
+
+    def resume_bus(self):
+        self.bus.send_signal(signal.SIGCONT)
+
+    def close(self):
+        self._monitor.close()
+
+    def _catch_up(self):
+        for message in self._monitor.read():
+            if message.member == "Notify":
+                self._calls[message.sender, message.serial] = message.body
+            elif call := self._calls.pop((message.destination, message.reply_serial), None):
+                if not message.error_name:
+                    self._show(message.body[0], *call)
+            elif message.member == "CloseNotification":
+                self._closed.append(message.body[0])
+            elif message.member == "NotificationClosed":
+                self._showing.pop(message.body[0], None)
+            elif message.member == "NameOwnerChanged" and message.body[0] == NAME:
+                self._owner = message.body[2]
+                self._showing.clear()
+
+    def _show(self, id, app, _replaces, icon, title, body, actions, hints, timeout):
+        hints = {name: variant.value for name, variant in hints.items()}
+        self._showing[id] = Banner(id, title, body, app, icon, actions, hints, timeout)
+        self._shown.append(self._showing[id])

@@ -1,0 +1,144 @@
+"""A user's account, made for one test and gone after it."""
+
+import contextlib
+import functools
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+
+from tests.rig.programs import AGENT_NOTIFY, WINDOWS, need, scratch_folder, system_path
+from tests.rig.waiting import DEADLINE, eventually
+
+_MARKER = "AGENT_NOTIFY_TEST"
+_WINDOWS_NEEDS = {
+    name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT") if name in os.environ
+}
+
+
+class Home:
+    """`path` is HOME and `bin` leads PATH. All that is started here gets `env`, and no more."""
+
+    def __init__(self, name="home"):
+        self.root = scratch_folder()
+        self.path, self.bin = self.root / name, self.root / "bin"
+        for folder in (self.path, self.bin, self.root / "tmp", self.root / "run"):
+            folder.mkdir(mode=0o700)
+        self.env = {
+            _MARKER: str(self.root),
+            "HOME": str(self.path),
+            "PATH": f"{self.bin}{os.pathsep}{system_path()}",
+            "TMPDIR": str(self.root / "tmp"),
+            "XDG_RUNTIME_DIR": str(self.root / "run"),
+            "LANG": "C.UTF-8",
+        }
+        self.executable = self.bin / AGENT_NOTIFY.name
+        self.state = self.path / ".local/state/agent-notify"
+        self.settings_file = self.path / ".config/agent-notify/config.toml"
+        if WINDOWS:
+            self._as_on_windows()
+        else:
+            self.executable.symlink_to(AGENT_NOTIFY)
+        if sys.platform == "darwin":
+            self._one_folder(self.path / "Library/Application Support")
+        self._older = set(psutil.pids())
+        self._children = []
+
+    def _as_on_windows(self):
+        local, temp = self.path / "AppData/Local", self.env["TMPDIR"]
+        self.env |= _WINDOWS_NEEDS | {"USERPROFILE": str(self.path), "TEMP": temp, "TMP": temp}
+        # platformdirs asks the shell for this folder, whatever LOCALAPPDATA says.
+        self.env |= {"LOCALAPPDATA": str(local), "WIN_PD_OVERRIDE_LOCAL_APPDATA": str(local)}
+        self._one_folder(local)
+        if AGENT_NOTIFY.exists():
+            shutil.copy(AGENT_NOTIFY, self.executable)
+
+    def _one_folder(self, parent):
+        self.state = parent / "agent-notify"
+        self.settings_file = self.state / "config.toml"
+
+    @functools.cached_property
+    def project(self):
+        """A git repository named shop, on the branch main."""
+        folder = self.path / "shop"
+        if WINDOWS:
+            self.write(folder / ".git/HEAD", "ref: refs/heads/main\n")
+        else:
+            git = [need("git"), "init", "--quiet", "--initial-branch=main", folder]
+            subprocess.run(git, env=self.env, check=True)
+        return folder
+
+    def write(self, path, text):
+        """Writes a file, and the folders above it. A relative path starts from HOME."""
+        path = self.path / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+        return path
+
+    def settings(self, toml):
+        return self.write(self.settings_file, toml)
+
+    def stand_in(self, name, script):
+        """Puts a program on PATH. Without a `#!` line it is a shell script."""
+        path = self.bin / name
+        path.unlink(missing_ok=True)  # Never write through a link to the real program.
+        self.write(path, script if script.startswith("#!") else f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+        return path
+
+    def run(self, *args, **options):
+        """Runs the real `agent-notify` to its end. The options are those of `call`."""
+        return self.call(self.executable, *args, **options)
+
+    def hook(self, agent, payload, **options):
+        """Hands the hook one event: a dict, or raw text or bytes. With no agent, a neutral one."""
+        event = payload if isinstance(payload, str | bytes) else json.dumps(payload) + "\n"
+        return self.run("hook", *([agent] if agent else []), input=event, **options)
+
+    def call(self, *argv, input="", env=None, cwd=None, timeout=DEADLINE):
+        """Runs any program to its end. `env` adds variables, and None takes one away."""
+        data = input.encode() if isinstance(input, str) else input
+        options = {"env": self._env(env), "cwd": cwd or self.path, "timeout": timeout}
+        done = subprocess.run(argv, input=data, capture_output=True, **options)
+        done.stdout, done.stderr = (s.decode(errors="replace") for s in (done.stdout, done.stderr))
+        return done
+
+    def spawn(self, *argv, env=None, **options):
+        """Starts any program, `agent-notify` included, and returns its Popen."""
+        options = {"cwd": self.path, "stdin": subprocess.DEVNULL} | options
+        self._children.append(subprocess.Popen(argv, env=self._env(env), **options))
+        return self._children[-1]
+
+    def _env(self, changes):
+        env = self.env | (changes or {})
+        return {name: str(value) for name, value in env.items() if value is not None}
+
+    def processes(self):
+        """What was started here and still runs, however well it detached."""
+        found = []
+        for pid in set(psutil.pids()) - self._older:
+            with contextlib.suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                env = process.environ()
+                places = [env.get(_MARKER, ""), env.get("HOME", "")]
+                if any(Path(place).is_relative_to(self.root) for place in places):
+                    found.append(process)
+        return found
+
+    def close(self):
+        for child in self._children:
+            child.kill()
+            child.wait()
+        eventually(lambda: not self._kill_the_rest(), explain=self.processes)
+        shutil.rmtree(self.root, ignore_errors=True)
+
+    def _kill_the_rest(self):
+        running = self.processes()
+        for process in running:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        return running
