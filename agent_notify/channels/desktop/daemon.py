@@ -1,0 +1,73 @@
+"""One run of a freedesktop notification daemon.
+
+Banner ids start again with each run, so everything here is addressed to the run's unique name on
+the bus. It can then neither close a later run's banners nor be given their clicks.
+"""
+
+import asyncio
+import html
+from collections import deque
+from collections.abc import Callable
+from typing import Any, Self
+
+from dbus_fast.aio import MessageBus
+from desktop_notifier import Capability, Icon
+from desktop_notifier.backends.dbus import DBusDesktopNotifier
+
+from agent_notify.channels.desktop import library
+from agent_notify.channels.desktop.backend import ICON
+from agent_notify.model import Message
+from agent_notify.paths import APP
+
+SERVICE = "org.freedesktop.Notifications"
+PATH = "/org/freedesktop/Notifications"
+
+
+class Daemon:
+    def __init__(self, owner: str, interface: Any, on_click: Callable[[str], None]) -> None:
+        self.owner = owner
+        self.clickable: dict[int, str] = {}  # The token of each banner that a click leads from.
+        self.takes_clicks = False
+        self._markup = False
+        self._on_click = on_click
+        self._closed: deque[int] = deque(maxlen=64)
+        self._notifier = DBusDesktopNotifier(APP, Icon(path=ICON))
+        self._notifier.interface = interface
+        if hasattr(interface, "on_notification_closed"):
+            interface.on_notification_closed(self._on_closed)
+        if hasattr(interface, "on_action_invoked"):
+            interface.on_action_invoked(self._on_action)
+
+    @classmethod
+    async def meet(cls, bus: MessageBus, owner: str, on_click: Callable[[str], None]) -> Self:
+        proxy = bus.get_proxy_object(owner, PATH, await bus.introspect(owner, PATH))
+        interface: Any = proxy.get_interface(SERVICE)
+        daemon = cls(owner, interface, on_click)
+        offered, usable = await asyncio.gather(
+            interface.call_get_capabilities(), daemon._notifier.get_capabilities()
+        )
+        daemon._markup = "body-markup" in offered
+        daemon.takes_clicks = "actions" in offered and Capability.ON_CLICKED in usable
+        return daemon
+
+    async def post(self, message: Message, clickable: bool) -> int:
+        """The daemon's id for the banner."""
+        if self._markup:
+            message = message._replace(body=html.escape(message.body, quote=False))
+        await library.post(self._notifier.send, message)
+        # The library keeps the id private, and would hold every banner for ever.
+        self._notifier._clear_notification_from_cache(message.token)
+        ids = self._notifier._platform_to_interface_notification_identifier
+        banner = ids.inverse.pop(message.token)
+        # A banner that a rule hides can close before this task has seen its id.
+        if clickable and self.takes_clicks and banner not in self._closed:
+            self.clickable[banner] = message.token
+        return banner
+
+    def _on_closed(self, banner: int, _reason: int) -> None:
+        self.clickable.pop(banner, None)
+        self._closed.append(banner)
+
+    def _on_action(self, banner: int, _action: str) -> None:
+        if token := self.clickable.pop(banner, None):
+            self._on_click(token)
