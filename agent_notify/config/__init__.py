@@ -1,0 +1,88 @@
+"""The user's settings. Nothing in the file can silence alerts by being wrong."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from agent_notify.config import keys, source, values
+from agent_notify.config.keys import Key
+from agent_notify.config.schema import Desktop, Hold, Push, Quiet, Settings, Webhook
+from agent_notify.errors import UserError
+from agent_notify.text import clean
+
+_MAX_PROBLEMS = 20
+
+
+@dataclass(frozen=True)
+class Config:
+    given: dict[Key, Any] = field(default_factory=dict, repr=False)  # The good values, as read.
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def agents(self) -> list[str]:
+        """The agents that have settings of their own."""
+        return sorted({keys.split_agent(key)[0] for key in self.given} - {""})
+
+    def for_agent(self, name: str) -> Settings:
+        """The top level, overridden by [agents.NAME]."""
+        tables: dict[str, Any] = {}
+        for scope in ("", name.lower()):
+            for key, value in self.given.items():
+                agent, setting = keys.split_agent(key)
+                if agent == scope:
+                    _put(tables, setting, value)
+        return Settings(
+            hold=Hold(**tables.get("hold", {})),
+            desktop=Desktop(**tables.get("desktop", {})),
+            quiet=Quiet(**tables.get("quiet", {})),
+            webhook={name: Webhook(**table) for name, table in tables.get("webhook", {}).items()},
+            push=Push(**tables.get("push", {})),
+        )
+
+
+def load(path: Path) -> Config:
+    """Never raises: what is wrong is in `problems`, and the defaults stand in for it."""
+    try:
+        return from_bytes(path, source.read(path))
+    except UserError as error:
+        return Config(problems=[clean(f"{error} Every setting is at its default.")])
+
+
+def from_bytes(path: Path, data: bytes) -> Config:
+    """Raises UserError if the file as a whole is broken."""
+    if not data:
+        return Config()
+    text = source.decode(path, data)
+    given: dict[Key, Any] = {}
+    faults: dict[Key, str] = {}
+    for key, value in keys.leaves(source.parse(path, text)):
+        try:
+            given[key] = keys.reader(key)(value)
+        except UserError as error:
+            faults[key] = str(error)
+    return Config(given, list(_problems(path, text, faults)) if faults else [])
+
+
+def parse_duration(text: str) -> float:
+    """Seconds, from 30, 30s, 1m30s, 300ms or 2h."""
+    try:
+        return values.duration(text)
+    except UserError as error:
+        raise UserError(f"Cannot read {text[:40]!r}: {error}.") from None
+
+
+def _put(table: dict[str, Any], key: Key, value: object) -> None:
+    for part in key[:-1]:
+        inner = table.get(part, {})
+        # One agent's sound for one kind leaves the other kinds with the shared sound.
+        table[part] = inner if isinstance(inner, dict) else dict.fromkeys(keys.SOUNDED, inner)
+        table = table[part]
+    table[key[-1]] = value
+
+
+def _problems(path: Path, text: str, faults: dict[Key, str]) -> Iterator[str]:
+    lines = source.key_lines(text)
+    for key in sorted(faults, key=lambda key: lines.get(key, 1))[:_MAX_PROBLEMS]:
+        fault = faults[key] if faults[key].endswith("?") else f"{faults[key]}."
+        yield clean(f"{path}, line {lines.get(key, 1)}: {keys.spell(key)}: {fault} It is ignored.")

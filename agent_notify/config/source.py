@@ -1,0 +1,69 @@
+"""The settings file as bytes, text and TOML, with the line of whatever is wrong in it."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from agent_notify.config.keys import Key, leaves
+from agent_notify.errors import UserError
+
+MAX_BYTES = 64 * 1024
+_QUOTES = "Text and durations need straight quotes: \"30s\", or 'C:\\sounds' for a backslash"
+
+
+def read(path: Path) -> bytes:
+    """A missing file is an empty one."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        raise UserError(f"{path}: cannot be read ({error.strerror}).") from None
+
+
+def decode(path: Path, data: bytes) -> str:
+    if len(data) > MAX_BYTES:
+        raise UserError(f"{path}: larger than the limit of {MAX_BYTES // 1024} KiB.")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path}, line {line}: not UTF-8. Save the file as UTF-8.") from None
+
+
+def parse(path: Path, text: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        cause, _, place = str(error).rpartition(" (at ")
+        found = re.match(r"line (\d+)", place)
+        line = found[1] if found else text.rstrip().count("\n") + 1
+        hint = "Give each key and [table] once" if cause.startswith("Cannot") else _QUOTES
+        raise UserError(f"{path}, line {line}: not valid TOML ({cause}). {hint}.") from None
+    except (RecursionError, ValueError):
+        raise UserError(f"{path}: a value is nested too deeply or is too long.") from None
+
+
+def key_lines(text: str) -> dict[Key, int]:
+    """Where each key of valid TOML starts. tomllib keeps no positions: feed it one statement."""
+    import tomllib
+
+    found: dict[Key, int] = {}
+    header, statement = "", list[str]()
+    for number, line in enumerate(text.split("\n"), 1):
+        statement.append(line + "\n")
+        if len(statement) > 1 and not re.search(r"[]}]|'''|\"\"\"", line):
+            continue
+        if statement[0].lstrip().startswith("["):
+            header, statement = statement[0], [""]
+        try:
+            table = tomllib.loads(header + "".join(statement))
+        except tomllib.TOMLDecodeError:
+            continue
+        for key, _ in leaves(table):
+            found.setdefault(key, number - len(statement) + 1)
+        statement = []
+    return found
