@@ -5,8 +5,12 @@ from unittest import mock
 
 import pytest
 
+from tests.rig.claude import Claude
+from tests.rig.codex import Codex
 from tests.rig.desktop import Desktop, start_display
 from tests.rig.home import Home
+from tests.rig.model import Model
+from tests.rig.opencode import OpenCode
 
 CI = os.environ.get("CI") == "true"
 LIVE = Path(__file__).parent / "live"
@@ -75,3 +79,31 @@ def desktop(home, display):
         home.env["DBUS_SESSION_BUS_ADDRESS"] = desktop.address
         os.environ["DBUS_SESSION_BUS_ADDRESS"] = desktop.address
         yield desktop
+
+
+@pytest.fixture
+def model():
+    with contextlib.closing(Model()) as model:
+        yield model
+
+
+@pytest.fixture
+def claude(home, model):
+    return Claude(home, model)
+
+
+@pytest.fixture
+def codex(home, model):
+    return Codex(home, model)
+
+
+@pytest.fixture(params=[1, 2], ids=["v1", "v2"])
+def opencode(request, home, model):
+    return OpenCode(home, model, request.param)
+
+
+@pytest.fixture(params=["claude", "codex", "opencode-v1", "opencode-v2"])
+def agent(request, home, model):
+    """Each real agent in turn."""
+    name, _, version = request.param.partition("-v")
+    return OpenCode(home, model, int(version)) if version else request.getfixturevalue(name)

@@ -56,3 +56,11 @@ def need(program):
     """The program's path, or else the test is skipped, which in CI is a failure."""
     path = shutil.which(program, path=system_path())
     return path or pytest.skip(f"{program} is not installed")
+
+
+def install_agent(home, name, executable):
+    """Puts one of the pinned agents on a home's PATH."""
+    path = CACHE / "agents/node_modules" / executable
+    if not path.exists():
+        pytest.skip(f"{executable} is not installed: scripts/test gets it where there is npm")
+    (home.bin / name).symlink_to(path)

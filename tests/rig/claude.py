@@ -1,0 +1,69 @@
+"""The real Claude Code, talking to the scripted model."""
+
+import json
+import re
+
+from tests.rig.model import PRIVATE
+from tests.rig.programs import install_agent
+from tests.rig.steps import Call
+from tests.rig.terminal import Terminal
+
+
+class Claude:
+    name, label = "claude", "Claude Code"
+
+    def __init__(self, home, model):
+        self.home = home
+        install_agent(home, "claude", "@anthropic-ai/claude-code/bin/claude.exe")
+        home.env |= {
+            "ANTHROPIC_BASE_URL": model.url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MAX_RETRIES": "0",
+            "CLAUDE_CODE_TMPDIR": home.env["TMPDIR"],
+        }
+        onboarded = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
+            "projects": {str(home.project): {"hasTrustDialogAccepted": True}},
+        }
+        home.write(".claude.json", json.dumps(onboarded, indent=2))
+
+    def run(self, prompt, *flags):
+        return self.home.call("claude", "-p", prompt, *flags, cwd=self.home.project)
+
+    def open(self, *flags, mode="manual", env=None):
+        terminal = Terminal(self.home, "claude", "--permission-mode", mode, *flags, env=env)
+        terminal.wait_for("❯")
+        return terminal
+
+    @staticmethod
+    def shell(command):
+        """Needs approval, unless the command only reads."""
+        return Call("Bash", {"command": command})
+
+    @staticmethod
+    def question():
+        options = [{"label": name, "description": name} for name in ("Red", "Blue")]
+        question = {"question": f"Which {PRIVATE} colour?", "header": "Colour", "options": options}
+        return Call("AskUserQuestion", {"questions": [question | {"multiSelect": False}]})
+
+    @staticmethod
+    def plan():
+        """Several steps, for a session in plan mode."""
+
+        def write(request):
+            path = re.search(r"/[\w./-]+/plans/[\w-]+\.md", request.text)[0]
+            return Call("Write", {"file_path": path, "content": f"# A {PRIVATE} plan\n"})
+
+        find = Call("ToolSearch", {"query": "select:ExitPlanMode", "max_results": 1})
+        return find, write, Call("ExitPlanMode", {})
+
+    @staticmethod
+    def subagent(prompt):
+        task = {"description": "Look around", "prompt": prompt, "subagent_type": "general-purpose"}
+        return Call("Agent", task)
+
+    @staticmethod
+    def mcp(server, tool, arguments):
+        return Call(f"mcp__{server}__{tool}", arguments)

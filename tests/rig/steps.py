@@ -1,0 +1,40 @@
+"""What the scripted model can do with one request."""
+
+import threading
+from dataclasses import dataclass, field
+
+from tests.rig.waiting import eventually
+
+
+@dataclass
+class Say:
+    text: str = "Done."
+
+
+@dataclass
+class Call:
+    """A tool call. Codex's `exec` takes a string of JavaScript in place of arguments."""
+
+    tool: str
+    arguments: dict | str
+    namespace: str = ""
+
+
+@dataclass
+class Fail:
+    status: int
+
+
+@dataclass
+class Stall:
+    """Opens the stream, and sends `then` only once the test releases it."""
+
+    then: Say | Call = field(default_factory=Say)
+    reached: threading.Event = field(default_factory=threading.Event)
+    released: threading.Event = field(default_factory=threading.Event)
+
+    def wait(self):
+        eventually(self.reached.is_set, explain=lambda: "The agent never asked for this step.")
+
+    def release(self):
+        self.released.set()
