@@ -66,10 +66,7 @@ def home():
 
 @pytest.fixture(scope="session")
 def display(session_home):
-    xvfb, name = start_display(session_home)
-    yield name
-    xvfb.terminate()  # Killed outright, it would leave its socket behind.
-    xvfb.wait()
+    return start_display(session_home)[1]
 
 
 @pytest.fixture

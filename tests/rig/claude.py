@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.rig.model import PRIVATE
+from tests.rig.model import PRIVATE, QUESTION
 from tests.rig.programs import install_agent
 from tests.rig.steps import Call
 from tests.rig.terminal import Terminal
@@ -44,9 +44,7 @@ class Claude:
 
     @staticmethod
     def question():
-        options = [{"label": name, "description": name} for name in ("Red", "Blue")]
-        question = {"question": f"Which {PRIVATE} colour?", "header": "Colour", "options": options}
-        return Call("AskUserQuestion", {"questions": [question | {"multiSelect": False}]})
+        return Call("AskUserQuestion", {"questions": [QUESTION | {"multiSelect": False}]})
 
     @staticmethod
     def plan():

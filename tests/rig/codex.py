@@ -5,7 +5,7 @@ import subprocess
 
 import tomlkit
 
-from tests.rig.model import PRIVATE
+from tests.rig.model import PRIVATE, QUESTION
 from tests.rig.programs import install_agent
 from tests.rig.steps import Call, Say
 from tests.rig.terminal import Terminal
@@ -22,6 +22,8 @@ class Codex:
         config = {
             "model_provider": "fake",
             "check_for_update_on_startup": False,
+            "analytics": {"enabled": False},
+            "features": {"plugins": False, "daemon_updates": False},
             "model_providers": {"fake": provider},
             "projects": {str(home.project): {"trust_level": "trusted"}},
         }
@@ -70,13 +72,11 @@ class Codex:
     @staticmethod
     def question():
         """Blocks the turn, and is allowed in plan mode only."""
-        options = [{"label": name, "description": name} for name in ("Red", "Blue")]
-        question = {"id": "c", "header": "Colour", "question": f"Which {PRIVATE} colour?"}
-        return Call("request_user_input", {"questions": [question | {"options": options}]})
+        return Call("request_user_input", {"questions": [QUESTION | {"id": "colour"}]})
 
     @staticmethod
     def async_question():
-        question = {"title": f"Which {PRIVATE} colour?", "options": ["Red", "Blue"]}
+        question = {"title": QUESTION["question"], "options": ["Red", "Blue"]}
         return Call("request_user_input_async", {"questions": [question]})
 
     @staticmethod

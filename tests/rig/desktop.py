@@ -1,5 +1,6 @@
 """A private desktop: its own session bus, and the real dunst on a virtual display."""
 
+import secrets
 import signal
 import subprocess
 from dataclasses import dataclass, field
@@ -45,8 +46,10 @@ class Banner:
 
 
 def start_display(home, size="1280x800"):
-    """Starts Xvfb on a free display, and returns the process and the value for DISPLAY."""
-    command = [need("Xvfb"), "-displayfd", "1", "-screen", "0", f"{size}x24", "-noreset"]
+    """Starts Xvfb, and returns the process and the value for DISPLAY."""
+    # Left to choose in a network namespace, Xvfb takes :0 and replaces the real one's socket file.
+    private = [f":{1000 + secrets.randbelow(50_000)}", "-nolisten", "unix", "-displayfd", "1"]
+    command = [need("Xvfb"), *private, "-screen", "0", f"{size}x24", "-noreset"]
     xvfb = home.spawn(*command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     with xvfb.stdout:
         return xvfb, f":{int(xvfb.stdout.readline())}"

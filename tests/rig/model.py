@@ -12,6 +12,11 @@ from tests.rig.steps import Fail, Say, Stall
 from tests.rig.waiting import eventually
 
 PRIVATE = "confidential"  # In every prompt, answer and error, so that a leak is easy to look for.
+QUESTION = {
+    "question": f"Which {PRIVATE} colour?",
+    "header": "Colour",
+    "options": [{"label": "Red", "description": "Warm"}, {"label": "Blue", "description": "Cool"}],
+}
 
 
 @dataclass
@@ -65,8 +70,10 @@ class Model:
 
     def wait_for(self, text):
         """The first request that holds this text."""
-        seen = lambda: [request for request in self.requests if text in request.text]  # noqa: E731
-        return eventually(seen, explain=lambda: f"The model never saw {text!r}.")[0]
+        return eventually(
+            lambda: next((request for request in self.requests if text in request.text), None),
+            explain=lambda: f"The model never saw {text!r}.",
+        )
 
     def close(self):
         self._closed.set()

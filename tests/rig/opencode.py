@@ -6,7 +6,7 @@ import subprocess
 
 import httpx
 
-from tests.rig.model import PRIVATE
+from tests.rig.model import QUESTION
 from tests.rig.programs import install_agent
 from tests.rig.steps import Call
 from tests.rig.terminal import Terminal
@@ -49,13 +49,11 @@ class OpenCode:
 
     def shell(self, command):
         """Needs approval."""
-        return Call("shell" if self.v2 else "bash", {"command": command, "description": "Run it"})
+        return Call("shell" if self.v2 else "bash", {"command": command})
 
     @staticmethod
     def question():
-        options = [{"label": name, "description": name} for name in ("Red", "Blue")]
-        question = {"question": f"Which {PRIVATE} colour?", "header": "Colour", "options": options}
-        return Call("question", {"questions": [question]})
+        return Call("question", {"questions": [QUESTION]})
 
     def subagent(self, prompt):
         task = {"description": "Look around", "prompt": prompt}
