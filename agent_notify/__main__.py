@@ -1,10 +1,25 @@
+"""Sends each invocation to its door. Only people's commands pay for loading Typer."""
+
 import sys
 
 
 def main() -> int:
-    from agent_notify.cli.app import run
+    door, args = "".join(sys.argv[1:2]), sys.argv[2:]
+    if door == "hook" and args != ["--help"]:
+        from agent_notify import hook
 
-    return run()
+        hook.main(args)
+    if door == "mcp" and "--help" not in args:
+        from agent_notify.mcp import server
+
+        return server.main(args)
+    if door == "worker" and len(args) == 2:
+        from agent_notify.worker import main as worker
+
+        return worker.main(*args)
+    from agent_notify.cli import app
+
+    return app.run()
 
 
 if __name__ == "__main__":

@@ -19,6 +19,111 @@ class Origin:
     ancestors: list[int] = field(default_factory=list)  # Process ids, the parent first.
 
 
+EventType = Literal[
+    "start",  # The session exists.
+    "prompt",  # The user spoke, so every wait is over.
+    "resume",  # The agent went back to work by itself.
+    "call",  # A tool call began.
+    "ask",  # A request for the user.
+    "echo",  # Word that some request is open, without saying which.
+    "answer",  # One request or tool call is over.
+    "settle",  # All of one actor's requests are over.
+    "stumble",  # A model request failed, and may be retried.
+    "recover",  # A model request succeeded.
+    "finish",  # The turn ended, as `finished` or `failed`.
+    "busy",  # The agent is not waiting yet, so the hold goes on.
+    "stop",  # The turn ended with nothing to tell.
+    "end",  # The session is over.
+]
+
+
+@dataclass
+class Event:
+    """One thing that happened in a session, in the same words for every agent."""
+
+    type: EventType
+    at: float
+    agent: str = ""
+    session: str = ""
+    turn: str = ""
+    actor: str = ""  # A subagent's id; "" is the session's own agent.
+    kind: str = ""
+    id: str = ""  # The request id, where the agent gives one.
+    key: str = ""  # Pairs a request with its call and its answer.
+    call: str = ""  # The tool call's id.
+    cause: str = ""  # Of a failure, from a fixed list.
+    excuse: str = ""  # Why this request or finish is no wait.
+    lasting: bool = False  # The request stays open after its turn ends.
+    alone: bool = False  # A wait of its own, never merged with another.
+    certain: bool = False  # The agent's own state bears this echo out.
+    quit: bool = False  # The user ended the session on purpose.
+    headless: bool = False
+    pid: int = 0
+    # Private: kept only where a channel's `detail` asks for them.
+    title: str = ""
+    text: str = ""
+    # Private: never stored.
+    cwd: str = ""
+    transcript: str = ""
+    home: str = ""  # The agent's own folder.
+
+
+@dataclass
+class Notice:
+    """One notification, before it is worded for a channel."""
+
+    token: str
+    at: float
+    kind: str  # One of KINDS or CATEGORIES, or "problem" for a line that only `log` shows.
+    agent: str = ""
+    name: str = ""  # The agent's, as people know it.
+    session: str = ""
+    request_id: str = ""
+    project: str = ""
+    branch: str = ""
+    length: float | None = None
+    cause: str = ""
+    title: str = ""  # The session's, or the caller's for `send`.
+    text: str = ""  # The question or tool, or the caller's body.
+    headless: bool = False
+    in_quiet_folder: bool = False
+    installed: bool = False
+    place: str = ""  # Names the terminal that it leads back to.
+    navigation: str = ""  # For `send`: "available", "unavailable" or "disabled".
+    digest: str = ""  # For `send`: tells a replay from a conflict.
+    closed: str = ""  # Why its wait ended, once it has.
+
+    @property
+    def scope(self) -> str:
+        return session_key(self.agent, self.session)
+
+
+@dataclass
+class Delivery:
+    """A notice on one channel: what has become of it, and when to look at it next."""
+
+    token: str
+    channel: str  # "desktop", "push" or "webhook.NAME"
+    desk: str
+    target: float  # When it ought to go out.
+    due: float | None
+    status: str = "queued"  # Then "sending", then a Status.
+    reason: str = ""
+    explanation: str = ""
+    handle: str = ""
+    attempts: int = 0
+
+
+class Snooze(NamedTuple):
+    scope: str  # A session's key; "" is every session.
+    until: float
+    everything: bool
+
+
+def session_key(agent: str, session: str) -> str:
+    return f"{agent}:{session}" if session else ""
+
+
 class Message(NamedTuple):
     """A notification worded for one channel. Its text is free of control characters."""
 

@@ -1,0 +1,26 @@
+"""Picking small values out of a payload of any shape. The hook loads this: keep it lean."""
+
+import json
+import zlib
+
+
+def pick(value: object, *path: str | int) -> object:
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def text(value: object, *path: str | int) -> str:
+    """The string or whole number at `path`, or "". One of over 4096 characters keeps its start."""
+    found = pick(value, *path)
+    return str(found)[:4096] if type(found) in (str, int) else ""
+
+
+def digest(*values: object) -> str:
+    """Tells apart the tool calls of one session without keeping what they say."""
+    return f"{zlib.crc32(json.dumps(values, sort_keys=True).encode()):08x}"

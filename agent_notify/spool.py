@@ -1,0 +1,133 @@
+"""The way to a worker: a folder of records, and a doorbell. The hook loads this: keep it lean.
+
+Nothing here takes a lock or waits, so no fault in the worker can hold up an agent.
+"""
+
+import json
+import os
+import sys
+import time
+import zlib
+
+from agent_notify import __version__, origin
+
+FORMAT = 1
+MOST_RECORDS = 5000
+START_SECONDS = 5
+
+
+class Spool:
+    def __init__(self, state: str | os.PathLike[str], desk: str = "") -> None:
+        self.state = os.path.abspath(state)
+        self.desk = desk or origin.desk()
+        self.folder = os.path.join(self.state, "desks", self.desk)
+        self.records = os.path.join(self.folder, "spool")
+        self.starting = os.path.join(self.folder, "starting")
+        self.doorbell = os.path.join(self.folder, "doorbell")
+        if sys.platform == "win32":
+            self.doorbell = rf"\\.\pipe\agent-notify-{zlib.crc32(os.fsencode(self.folder)):08x}"
+
+    def prepare(self) -> None:
+        for folder in (self.state, os.path.dirname(self.folder), self.folder, self.records):
+            os.makedirs(folder, 0o700, exist_ok=True)
+
+    def put(self, record: dict[str, object]) -> str:
+        """Store `record` whole or not at all, and return its path."""
+        if not os.path.isdir(self.records):
+            self.prepare()
+        path = os.path.join(self.records, f"{time.time_ns():020}-{os.urandom(6).hex()}.json")
+        sender = {"format": FORMAT, "release": __version__, "python": sys.executable}
+        write(path, record | sender)
+        return path
+
+    def pending(self) -> list[str]:
+        """The records' paths, oldest first."""
+        names = sorted(name for name in os.listdir(self.records) if name.endswith(".json"))
+        return [os.path.join(self.records, name) for name in names]
+
+    def ring(self) -> None:
+        """Wake the worker, or start one."""
+        if not self.knock():
+            self.start()
+
+    def knock(self) -> bool:
+        """Wake the worker if there is one: a pipe opens only while somebody listens to it."""
+        try:
+            bell = os.open(self.doorbell, os.O_WRONLY | getattr(os, "O_NONBLOCK", 0))
+        except OSError:
+            return False
+        try:
+            os.write(bell, bytes(64))
+        except BlockingIOError:  # A thousand rings unheard: the worker is stopped.
+            self._trim()
+        except OSError:
+            return False
+        finally:
+            os.close(bell)
+        return True
+
+    def start(self, python: str = sys.executable) -> None:
+        self.prepare()
+        if self._may_start():
+            self._trim()
+            # -E and -P keep a project's own json.py or socket.py out of the worker.
+            flags = ["-E", "-P", "-X", "utf8", "-m", "agent_notify"]
+            _detach([python, *flags, "worker", self.state, self.desk])
+
+    def _may_start(self) -> bool:
+        """Of many hooks at once, one starts a worker. Its marker lapses if that one dies."""
+        try:
+            os.close(os.open(self.starting, os.O_CREAT | os.O_EXCL, 0o600))
+        except FileExistsError:
+            if abs(time.time() - os.stat(self.starting).st_mtime) < START_SECONDS:
+                return False
+            os.utime(self.starting)
+        return True
+
+    def _trim(self) -> None:
+        for path in self.pending()[:-MOST_RECORDS]:
+            take(path)
+
+
+def write(path: str, value: object) -> None:
+    draft = f"{path}.draft"
+    try:
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(json.dumps(value).encode())
+        os.rename(draft, path)
+    except OSError:
+        take(draft)
+        raise
+
+
+def take(path: str) -> bool:
+    """Delete a file, and say whether this call did: of two takers, only one is told yes."""
+    try:
+        os.unlink(path)
+    except (FileNotFoundError, PermissionError):
+        return False
+    return True
+
+
+def _detach(command: list[str]) -> None:
+    """Run `command` in a session of its own, holding none of the agent's pipes."""
+    if sys.platform == "win32":
+        import subprocess
+
+        # DETACHED_PROCESS would cancel CREATE_NO_WINDOW, and a venv's launcher opens a console.
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        null = subprocess.DEVNULL
+
+        def spawn(flags: int) -> None:
+            home = os.path.dirname(command[0])
+            subprocess.Popen(
+                command, stdin=null, stdout=null, stderr=null, cwd=home, creationflags=flags
+            )
+
+        try:
+            spawn(flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+        except PermissionError:
+            spawn(flags)
+    else:
+        to_null = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
+        os.posix_spawn(command[0], command, os.environ, file_actions=to_null, setsid=True)
