@@ -2,6 +2,7 @@
 
 import typer
 
+from agent_notify.cli import config, device
 from agent_notify.cli.output import complain
 from agent_notify.errors import UserError
 
@@ -11,6 +12,10 @@ app = typer.Typer(name="agent-notify", no_args_is_help=True, pretty_exceptions_e
 @app.callback()
 def options() -> None:
     """One alert each time your coding agent is really waiting for you."""
+
+
+app.add_typer(config.app, name="config")
+app.add_typer(device.app, name="device")
 
 
 def run() -> int:

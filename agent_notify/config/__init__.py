@@ -44,13 +44,12 @@ class Config:
 def load(path: Path) -> Config:
     """Never raises: what is wrong is in `problems`, and the defaults stand in for it."""
     try:
-        return from_bytes(path, source.read(path))
+        return _from_bytes(path, source.read(path))
     except UserError as error:
         return Config(problems=[clean(f"{error} Every setting is at its default.")])
 
 
-def from_bytes(path: Path, data: bytes) -> Config:
-    """Raises UserError if the file as a whole is broken."""
+def _from_bytes(path: Path, data: bytes) -> Config:
     if not data:
         return Config()
     text = source.decode(path, data)
@@ -58,7 +57,7 @@ def from_bytes(path: Path, data: bytes) -> Config:
     faults: dict[Key, str] = {}
     for key, value in keys.leaves(source.parse(path, text)):
         try:
-            given[key] = keys.reader(key)(value)
+            given[key] = keys.read(key, value)
         except UserError as error:
             faults[key] = str(error)
     return Config(given, list(_problems(path, text, faults)) if faults else [])
@@ -84,5 +83,4 @@ def _put(table: dict[str, Any], key: Key, value: object) -> None:
 def _problems(path: Path, text: str, faults: dict[Key, str]) -> Iterator[str]:
     lines = source.key_lines(text)
     for key in sorted(faults, key=lambda key: lines.get(key, 1))[:_MAX_PROBLEMS]:
-        fault = faults[key] if faults[key].endswith("?") else f"{faults[key]}."
-        yield clean(f"{path}, line {lines.get(key, 1)}: {keys.spell(key)}: {fault} It is ignored.")
+        yield clean(f"{path}, line {lines.get(key, 1)}: {faults[key]} It is ignored.")

@@ -79,29 +79,45 @@ def _fill(pattern: Key, setting: Key) -> Key:
     )
 
 
+def is_table(key: Key) -> bool:
+    _, setting = split_agent(key)
+    starts = (_fill(pattern, setting)[:-1][: len(setting)] for pattern in _PATTERNS)
+    return key == ("agents",) or setting in starts
+
+
 def reader(key: Key) -> Reader:
     _, setting = split_agent(key)
-    for pattern, read in _PATTERNS.items():
+    for pattern, found in _PATTERNS.items():
         if _fill(pattern, setting) == setting:
-            return read
-    raise UserError(f"no such setting; did you mean {spell(_nearest(key))}?")
+            return found
+    raise UserError(f"{spell(key)}: no such setting; did you mean {spell(_nearest(key))}?")
+
+
+def read(key: Key, value: object) -> Any:
+    read_value = reader(key)
+    try:
+        return read_value(value)
+    except UserError as error:
+        raise UserError(f"{spell(key)}: {error}.") from None
 
 
 def _nearest(key: Key) -> Key:
-    from difflib import SequenceMatcher
-
-    def likeness(known: Key) -> float:
-        whole = SequenceMatcher(None, spell(key).lower()[:200], spell(known)[:200]).ratio()
-        return whole + 0.3 * (key[-1].lower() == known[-1])
-
     _, setting = split_agent(key)
     scope = key[: len(key) - len(setting)]
-    known = [scope + _fill(pattern, setting) for pattern in _PATTERNS]
-    # [agent.codex.desktop], or [codex.desktop]
-    for n in (0, 1) if not scope and len(key) > 2 else ():
-        meant = [("agents", key[n], *_fill(pattern, key[n + 1 :])) for pattern in _PATTERNS]
-        known += [name for name in meant if name[2:] == key[n + 1 :]]
-    # `url` straight under [webhook]: what is missing is the name.
-    if len(setting) == 2 and ("webhook", _ANY, setting[1]) in _PATTERNS and setting[0] == "webhook":
-        return (*scope, "webhook", _ANY, setting[1])
-    return max(known, key=likeness)
+    known = [_fill(pattern, setting) for pattern in _PATTERNS]
+    # A key above every [table], or straight under [webhook], is right but for what leads to it.
+    for pattern in _PATTERNS:
+        if setting in (pattern[1:], (pattern[0], *pattern[2:])) and setting[-1] == pattern[-1]:
+            return scope + pattern
+    # [codex.desktop], or [agent.codex.desktop]
+    for n in () if scope else (1, 2):
+        if any(_fill(pattern, key[n:]) == key[n:] for pattern in _PATTERNS):
+            return ("agents", *key[n - 1 :])
+    return scope + max(known, key=lambda other: _likeness(setting, other))
+
+
+def _likeness(one: Key, other: Key) -> float:
+    from difflib import SequenceMatcher
+
+    whole = SequenceMatcher(None, spell(one).lower()[:200], spell(other)[:200]).ratio()
+    return whole + 0.3 * (one[-1:] == other[-1:])

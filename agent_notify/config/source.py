@@ -22,6 +22,12 @@ def read(path: Path) -> bytes:
         raise UserError(f"{path}: cannot be read ({error.strerror}).") from None
 
 
+def revision(data: bytes) -> str:
+    import hashlib
+
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
 def decode(path: Path, data: bytes) -> str:
     if len(data) > MAX_BYTES:
         raise UserError(f"{path}: larger than the limit of {MAX_BYTES // 1024} KiB.")

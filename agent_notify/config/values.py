@@ -98,7 +98,7 @@ def folders(value: object) -> tuple[str, ...]:
     items = value if isinstance(value, list) else [value]
     if not all(map(_is_path, items)):
         raise UserError('expected a list of folders or globs, such as ["~/scratch/*"]')
-    return tuple(items)
+    return tuple(map(str, items))
 
 
 def _is_path(value: object) -> bool:

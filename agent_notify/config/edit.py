@@ -1,0 +1,142 @@
+"""Changes one setting and leaves the rest of the file as its owner wrote it."""
+
+import codecs
+import os
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import filelock
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from agent_notify.config import keys, source, values
+from agent_notify.config.keys import Key
+from agent_notify.errors import UserError
+from agent_notify.files import private_dir, write_atomically
+
+Values = dict[Key, Any]
+
+
+def set_value(path: Path, key: Key, text: str, expect_revision: str | None = None) -> None:
+    value = _as_toml(key, text)
+    with _locked(path):
+        data = source.read(path)
+        if expect_revision not in (None, source.revision(data)):
+            raise UserError(f"{path} has changed since that revision. Read it again, then retry.")
+        before = _values(path, data)
+        if clash := next((other for other in before if _nested(key, other)), None):
+            name = keys.spell(min(key, clash))
+            raise UserError(f"{keys.spell(clash)} is in the way. Run `config unset {name}` first.")
+        _save(path, data, lambda document: _put(document, key, value), before | {key: value})
+
+
+def unset(path: Path, key: Key) -> bool:
+    """Takes out a value or a whole table, known or not. False if there was none."""
+    if not path.exists():
+        return False
+    with _locked(path):
+        data = source.read(path)
+        before = _values(path, data)
+        gone = [other for other in before if other[: len(key)] == key]
+        if gone:
+            after = {other: value for other, value in before.items() if other not in gone}
+            _save(path, data, lambda document: _drop(document, gone), after)
+        return bool(gone)
+
+
+def create(path: Path) -> None:
+    """Makes sure that there is a file, and a private one, for an editor to open."""
+    with _locked(path):
+        if not path.exists():
+            write_atomically(path, b"# `agent-notify config show` lists every setting.\n")
+        _make_private(path)
+
+
+def _as_toml(key: Key, text: str) -> object:
+    """`text` as a TOML value where it is a fitting one, such as 30 or ["a"], or else as text."""
+    with suppress(ValueError, RecursionError, UserError):
+        (literal,) = tomllib.loads(f"value = {text}").values()
+        return _plainly(literal, keys.read(key, literal))
+    if text.lstrip().startswith("[") and text.rstrip().endswith("]"):
+        # A list that a shell has stripped of its quotes.
+        items = [item.strip(" '\"") for item in text.strip()[1:-1].split(",")]
+        if keys.reader(key) in (values.kinds, values.folders):
+            return _plainly(items, keys.read(key, items))
+    return _plainly(text, keys.read(key, text))
+
+
+def _plainly(typed: object, meant: object) -> object:
+    if isinstance(meant, tuple) and all(isinstance(item, str) for item in meant):
+        return list(meant)
+    return meant if isinstance(meant, bool | str) else typed
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    lock = path.with_name(f".{path.name}.lock")
+    try:
+        private_dir(path.parent)
+        with filelock.FileLock(lock, timeout=10, mode=0o600):
+            yield
+    except OSError as error:
+        cause = error.strerror or "another process is changing it"
+        raise UserError(f"{path} cannot be written: {cause}. Nothing was changed.") from None
+
+
+def _values(path: Path, data: bytes) -> Values:
+    return dict(keys.leaves(source.parse(path, source.decode(path, data))))
+
+
+def _nested(one: Key, other: Key) -> bool:
+    return one != other and all(a == b for a, b in zip(one, other, strict=False))
+
+
+def _save(path: Path, data: bytes, change: Callable[[Any], None], expected: Values) -> None:
+    if path.exists() and not os.access(path, os.W_OK):
+        raise UserError(f"{path} is read-only. Make the change wherever that file comes from.")
+    try:
+        changed = _rewrite(path, data, change)
+    except (TOMLKitError, UnicodeError):
+        changed = None
+    # As text, since nan differs from itself.
+    if changed is None or repr(sorted(_values(path, changed).items())) != repr(
+        sorted(expected.items())
+    ):
+        raise UserError(f"{path} cannot take this change as it is laid out. Use `config edit`.")
+    _make_private(path)
+    write_atomically(path, changed)
+
+
+def _rewrite(path: Path, data: bytes, change: Callable[[Any], None]) -> bytes:
+    text = source.decode(path, data)
+    crlf = text.count("\r\n") == text.count("\n") > 0
+    document = tomlkit.parse(text.replace("\r\n", "\n") if crlf else text)
+    change(document)
+    text = document.as_string().replace("\n", "\r\n" if crlf else "\n")
+    return text.encode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
+
+
+def _make_private(path: Path) -> None:
+    with suppress(FileNotFoundError):
+        if path.stat().st_mode & 0o077 and os.access(path, os.W_OK):
+            path.chmod(0o600)
+
+
+def _put(table: Any, key: Key, value: object) -> None:
+    if len(key) > 1 and key[0] in table:
+        _put(table[key[0]], key[1:], value)
+        return
+    for part in reversed(key[1:]):
+        value = {part: value}
+    table[key[0]] = value
+
+
+def _drop(document: Any, gone: list[Key]) -> None:
+    for key in gone:
+        table = document
+        for part in key[:-1]:
+            table = table[part]
+        del table[key[-1]]
