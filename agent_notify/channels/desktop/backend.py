@@ -1,5 +1,6 @@
 """What every way of showing a banner offers."""
 
+import sys
 from pathlib import Path
 from typing import Protocol
 
@@ -10,6 +11,7 @@ READY_WITHIN = 2.0
 SHOW_WITHIN = 5.0
 
 NO_DESKTOP = Outcome("rejected", "no_desktop", "There is no desktop session here.")
+REFUSED = Outcome("rejected", "refused", "The desktop refused the banner.")
 NO_ANSWER = Outcome(
     "unknown", "no_answer", "The desktop did not confirm the banner. It may still appear."
 )
@@ -28,18 +30,33 @@ class Backend(Protocol):
         """Post a silent banner, after `ready`. Any later process can withdraw it by its handle."""
 
     async def withdraw(self, handle: str) -> None:
-        """Take the banner down. A handle from another backend is ignored."""
-
-    def showing(self) -> bool:
-        """Whether a banner is up whose click needs this process alive."""
-
-    async def can_click(self) -> bool: ...
+        """Take the banner down. A handle starts with its backend's name; others are ignored."""
 
     async def checks(self) -> list[Check]:
         """What `doctor` says of a backend that is ready."""
 
-    async def close(self) -> None: ...
+    def showing(self) -> bool:
+        """Whether a banner needs this process alive, as for its click."""
+        return False
+
+    async def can_click(self) -> bool:
+        return False
+
+    async def close(self) -> None:
+        return
 
 
 def submitted(handle: str = "") -> Outcome:
     return Outcome("submitted", "accepted", handle=handle)
+
+
+def broken(refusal: Outcome) -> Check:
+    """A rejection as a line of `doctor`."""
+    cause, _, fix = refusal.explanation.partition(". ")
+    name = "permission" if refusal.reason == "not_authorised" else "daemon"
+    return Check("desktop", name, "broken", cause, fix)
+
+
+def click_command(state: Path) -> list[str]:
+    """What the system runs, with a token added, where a click starts a program."""
+    return [sys.executable, "-P", "-m", "agent_notify", "click", "--state", str(state)]

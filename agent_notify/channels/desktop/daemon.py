@@ -6,7 +6,6 @@ the bus. It can then neither close a later run's banners nor be given their clic
 
 import asyncio
 import html
-from collections import deque
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -30,7 +29,8 @@ class Daemon:
         self.takes_clicks = False
         self._markup = False
         self._on_click = on_click
-        self._closed: deque[int] = deque(maxlen=64)
+        # A banner that a rule hides can close before its sender has seen its id.
+        self._closed_while_posting: dict[str, set[int]] = {}
         self._notifier = DBusDesktopNotifier(APP, Icon(path=ICON))
         self._notifier.interface = interface
         if hasattr(interface, "on_notification_closed"):
@@ -54,19 +54,23 @@ class Daemon:
         """The daemon's id for the banner."""
         if self._markup:
             message = message._replace(body=html.escape(message.body, quote=False))
-        await library.post(self._notifier.send, message)
+        closed = self._closed_while_posting[message.token] = set()
+        try:
+            await library.post(self._notifier.send, message)
+        finally:
+            del self._closed_while_posting[message.token]
         # The library keeps the id private, and would hold every banner for ever.
         self._notifier._clear_notification_from_cache(message.token)
         ids = self._notifier._platform_to_interface_notification_identifier
         banner = ids.inverse.pop(message.token)
-        # A banner that a rule hides can close before this task has seen its id.
-        if clickable and self.takes_clicks and banner not in self._closed:
+        if clickable and self.takes_clicks and banner not in closed:
             self.clickable[banner] = message.token
         return banner
 
     def _on_closed(self, banner: int, _reason: int) -> None:
         self.clickable.pop(banner, None)
-        self._closed.append(banner)
+        for closed in self._closed_while_posting.values():
+            closed.add(banner)
 
     def _on_action(self, banner: int, _action: str) -> None:
         if token := self.clickable.pop(banner, None):

@@ -8,7 +8,14 @@ import dbus_fast
 from dbus_fast import DBusError, ErrorType, MessageType
 from dbus_fast.aio import MessageBus
 
-from agent_notify.channels.desktop.backend import NO_ANSWER, READY_WITHIN, SHOW_WITHIN, submitted
+from agent_notify.channels.desktop.backend import (
+    NO_ANSWER,
+    READY_WITHIN,
+    REFUSED,
+    SHOW_WITHIN,
+    Backend,
+    submitted,
+)
 from agent_notify.channels.desktop.daemon import PATH, SERVICE, Daemon
 from agent_notify.channels.desktop.library import NotPosted
 from agent_notify.model import Check, Message, Outcome
@@ -34,10 +41,9 @@ UNRESPONSIVE = Outcome(
     "The notification daemon or the session bus does not answer. Restart the daemon.",
     retry_after=1.0,
 )
-REFUSED = Outcome("rejected", "refused", "The notification daemon refused the banner.")
 
 
-class Linux:
+class Linux(Backend):
     name = "dbus"
 
     def __init__(self, address: str, on_click: Callable[[str], None]) -> None:

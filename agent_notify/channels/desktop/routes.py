@@ -4,7 +4,7 @@ from agent_notify.channels.desktop.backend import NO_DESKTOP, Backend
 from agent_notify.model import Check, Message, Outcome
 
 
-class Routes:
+class Routes(Backend):
     def __init__(self, *backends: Backend) -> None:
         self._backends = backends
         self._chosen: Backend | None = None

@@ -1,0 +1,51 @@
+"""What Windows must be told before it shows our toasts and passes on their clicks."""
+
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from agent_notify.channels.desktop.backend import ICON, click_command
+from agent_notify.paths import APP
+
+assert sys.platform == "win32"
+
+import winreg  # noqa: E402
+
+SENDER = rf"Software\Classes\AppUserModelId\{APP}"
+SCHEME = rf"Software\Classes\{APP}"
+# Windows makes this one itself, on the first toast.
+SETTINGS = rf"Software\Microsoft\Windows\CurrentVersion\Notifications\Settings\{APP}"
+
+
+def register(state: Path) -> None:
+    _write(SENDER, {"DisplayName": APP, "IconUri": str(ICON)})
+    _write(SCHEME, {"": f"URL:{APP}", "URL Protocol": ""})
+    _write(rf"{SCHEME}\shell\open\command", {"": _open_command(state)})
+
+
+def unregister() -> None:
+    for key in (SENDER, SCHEME, SETTINGS):
+        with suppress(FileNotFoundError):
+            _delete(key)
+
+
+def _open_command(state: Path) -> str:
+    python, *arguments = click_command(state)
+    windowless = Path(python).with_name("pythonw.exe")
+    line = subprocess.list2cmdline([windowless if windowless.exists() else python, *arguments])
+    return line.replace("%", "%%") + ' "%1"'
+
+
+def _write(path: str, values: dict[str, str]) -> None:
+    with winreg.CreateKey(winreg.HKEY_CURRENT_USER, path) as key:
+        for name, value in values.items():
+            winreg.SetValueEx(key, name, 0, winreg.REG_SZ, value)
+
+
+def _delete(path: str) -> None:
+    with winreg.OpenKey(winreg.HKEY_CURRENT_USER, path) as key:
+        children = [winreg.EnumKey(key, index) for index in range(winreg.QueryInfoKey(key)[0])]
+    for child in children:
+        _delete(rf"{path}\{child}")
+    winreg.DeleteKey(winreg.HKEY_CURRENT_USER, path)
