@@ -88,9 +88,10 @@ class Model:
         return step(request) if callable(step) else step
 
     def _hold(self, stall):
-        stall.reached.set()
-        while not (stall.released.wait(0.05) or self._closed.is_set()):
-            pass
+        if stall:
+            stall.reached.set()
+            while not (stall.released.wait(0.05) or self._closed.is_set()):
+                pass
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -101,14 +102,18 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         step = self.server.model._step_for(Request(headers, json.loads(body)))
         with contextlib.suppress(ConnectionError):  # An interrupted agent hangs up.
-            return self._fail(step.status) if isinstance(step, Fail) else self._send(protocol, step)
+            return self._answer(protocol, step)
 
-    def _send(self, protocol, step):
-        events = protocol(step.then if isinstance(step, Stall) else step)
+    def _answer(self, protocol, step):
+        stall, step = (step, step.then) if isinstance(step, Stall) else (None, step)
+        if isinstance(step, Fail):
+            self.server.model._hold(stall)
+            self._fail(step.status)
+            return
+        events = protocol(step)
         self._start(200, "text/event-stream")
         self._event(next(events))
-        if isinstance(step, Stall):
-            self.server.model._hold(step)
+        self.server.model._hold(stall)
         for event in events:
             self._event(event)
         if protocol is protocols.chat_completions:

@@ -27,9 +27,9 @@ class Fail:
 
 @dataclass
 class Stall:
-    """Opens the stream, and sends `then` only once the test releases it."""
+    """A slow model: it goes on to `then` only once the test releases it."""
 
-    then: Say | Call = field(default_factory=Say)
+    then: Say | Call | Fail = field(default_factory=Say)
     reached: threading.Event = field(default_factory=threading.Event)
     released: threading.Event = field(default_factory=threading.Event)
 

@@ -1,0 +1,65 @@
+"""Follows one agent's banners through a live test, and accepts none that the test did not name."""
+
+import time
+
+from tests.rig.model import PRIVATE
+from tests.rig.waiting import eventually
+
+TITLES = {
+    "approval": "🔐 {} needs approval",
+    "question": "❓ {} has a question",
+    "plan": "📋 {} has a plan to review",
+    "finished": "✅ {} finished",
+    "failed": "❌ {} failed",
+}
+LONGER_THAN_ANY_HOLD = 2.5
+
+
+def wire(agent, desktop, *flags):
+    """Sets the agent up as its user would."""
+    done = agent.home.run("setup", "--desktop", *flags)
+    assert done.returncode == 0, done.stdout + done.stderr
+    if agent.name == "codex":
+        agent.trust_hooks()
+    return Banners(agent, desktop)
+
+
+class Banners:
+    def __init__(self, agent, desktop):
+        self._agent, self._desktop = agent, desktop
+        self._expected = []
+
+    def expect(self, kind):
+        """The next banner is of this kind, has no private text, and is alone on the screen."""
+        self._expected.append(TITLES[kind].format(self._agent.label))
+        self._until(lambda: len(self._desktop.shown) >= len(self._expected))
+        self._nothing_else()
+        banner = self._desktop.shown[-1]
+        assert banner.body.split(" · ")[:2] == ["shop", "main"]
+        assert PRIVATE not in str(vars(banner))
+        self._until(lambda: self._desktop.showing == [banner])
+        return banner
+
+    def expect_withdrawal(self):
+        self._until(lambda: not self._desktop.showing)
+        self._nothing_else()
+
+    def expect_no_change(self):
+        """Nothing comes or goes. A banner that comes later still fails the next expectation."""
+        before = self._desktop.showing
+        time.sleep(LONGER_THAN_ANY_HOLD)
+        self._nothing_else()
+        assert self._desktop.showing == before, self._story()
+
+    def _nothing_else(self):
+        assert [banner.title for banner in self._desktop.shown] == self._expected, self._story()
+
+    def _until(self, predicate):
+        eventually(predicate, explain=self._story)
+
+    def _story(self):
+        log = self._agent.home.run("log")
+        return (
+            f"\nExpected: {self._expected}\nShown: {self._desktop.shown}"
+            f"\nShowing: {self._desktop.showing}\nLog:\n{log.stdout}{log.stderr}"
+        )
