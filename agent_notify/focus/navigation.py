@@ -1,0 +1,65 @@
+"""The questions asked of a terminal. The unknown one is answered without loading psutil."""
+
+from typing import Literal, NamedTuple
+
+from agent_notify.focus.programs import bounded
+from agent_notify.focus.terminal import Terminal
+
+
+class Arrival(NamedTuple):
+    reached: Literal["all", "part", "none"]
+    message: str
+
+
+@bounded(1.0, lambda: False)
+def in_front(terminal: Terminal) -> bool:
+    """Whether that very pane, and the window around it, is certainly in front."""
+    if not terminal.pids:
+        return False
+    from agent_notify.focus import layers
+
+    return layers.in_front(terminal)
+
+
+@bounded(1.0, lambda: False)
+def reachable(terminal: Terminal) -> bool:
+    """Whether `go_to` has a window to raise or a visible pane to select."""
+    if not terminal.pids:
+        return False
+    from agent_notify.focus import layers
+
+    return layers.reachable(terminal)
+
+
+@bounded(1.0, list[Terminal])
+def outlets(terminal: Terminal) -> list[Terminal]:
+    """The open terminals that a person sees this one through, the likeliest first."""
+    if not terminal.tty:
+        return []
+    from agent_notify.focus import layers
+
+    return layers.outlets(terminal)
+
+
+def over_ssh(terminal: Terminal) -> bool:
+    """Whether the person is at the far end of SSH. A pane's variables go stale: ask its clients."""
+    if not terminal.remote and not {"TMUX", "ZELLIJ_SESSION_NAME"} & terminal.env.keys():
+        return False
+    return any(outlet.remote for outlet in outlets(terminal)[:1])
+
+
+# Long enough for the user to answer macOS's request for permission to select a tab.
+@bounded(15.0, lambda: Arrival("none", "The terminal did not answer as expected."))
+def go_to(terminal: Terminal) -> Arrival:
+    if terminal.shared and not terminal.pids:
+        return Arrival("none", "It runs in a shared daemon, and its terminal cannot be told apart.")
+    if not terminal.pids:
+        return Arrival("none", "Its terminal is not known.")
+    from agent_notify.focus import layers
+
+    done, obstacle = layers.go_to(terminal)
+    if not done:
+        return Arrival("none", f"{obstacle[0].upper()}{obstacle[1:]}.")
+    did = " and ".join(done)
+    did = did[0].upper() + did[1:]
+    return Arrival("part", f"{did}, but {obstacle}.") if obstacle else Arrival("all", f"{did}.")

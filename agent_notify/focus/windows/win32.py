@@ -1,0 +1,52 @@
+"""Windows, through user32. It has no way to name a tab."""
+
+import ctypes
+import sys
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from agent_notify.focus import processes
+from agent_notify.focus.terminal import Terminal
+from agent_notify.focus.windows.window import Window
+
+_GW_OWNER, _SW_RESTORE, _VK_MENU, _KEYEVENTF_KEYUP = 4, 9, 0x12, 2
+
+user32: Any = None
+if sys.platform == "win32":
+    user32 = ctypes.WinDLL("user32")
+
+
+def windows(terminal: Terminal, pids: list[int]) -> list[Window]:
+    if not user32:
+        return []
+    # Explorer is an ancestor of nearly everything, and has windows of its own.
+    owners = {p.pid: p for p in processes.existing(pids) if processes.name(p) != "explorer.exe"}
+    active, found = user32.GetForegroundWindow(), []
+    for handle, pid in _visible():
+        if owner := owners.get(pid):
+            # Windows Terminal runs one console host for each tab and split.
+            consoles = [processes.name(c) for c in owner.children()].count("openconsole.exe")
+            whole = processes.name(owner) == "windowsterminal.exe" and consoles == 1
+            activate = partial(_activate, handle)
+            found.append(Window(str(handle), pid, handle == active, activate, whole))
+    return found
+
+
+def _visible() -> Iterator[tuple[int, int]]:
+    handle, pid = 0, ctypes.c_ulong()
+    while handle := user32.FindWindowExW(None, ctypes.c_void_p(handle), None, None):
+        if user32.IsWindowVisible(handle) and not user32.GetWindow(handle, _GW_OWNER):
+            user32.GetWindowThreadProcessId(handle, ctypes.pointer(pid))
+            yield handle, pid.value
+
+
+def _activate(handle: int) -> bool:
+    if user32.IsIconic(handle):
+        user32.ShowWindowAsync(handle, _SW_RESTORE)
+    if user32.SetForegroundWindow(handle):
+        return True
+    # Only the process that had the last input may do this, and a press of Alt counts.
+    user32.keybd_event(_VK_MENU, 0, 0, 0)
+    user32.keybd_event(_VK_MENU, 0, _KEYEVENTF_KEYUP, 0)
+    return bool(user32.SetForegroundWindow(handle))
