@@ -1,6 +1,5 @@
 """The user's settings. Nothing in the file can silence alerts by being wrong."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -60,7 +59,7 @@ def _from_bytes(path: Path, data: bytes) -> Config:
             given[key] = keys.read(key, value)
         except UserError as error:
             faults[key] = str(error)
-    return Config(given, list(_problems(path, text, faults)) if faults else [])
+    return Config(given, _problems(path, text, faults) if faults else [])
 
 
 def parse_duration(text: str) -> float:
@@ -80,7 +79,11 @@ def _put(table: dict[str, Any], key: Key, value: object) -> None:
     table[key[-1]] = value
 
 
-def _problems(path: Path, text: str, faults: dict[Key, str]) -> Iterator[str]:
-    lines = source.key_lines(text)
-    for key in sorted(faults, key=lambda key: lines.get(key, 1))[:_MAX_PROBLEMS]:
-        yield clean(f"{path}, line {lines.get(key, 1)}: {faults[key]} It is ignored.")
+def _problems(path: Path, text: str, faults: dict[Key, str]) -> list[str]:
+    named = [
+        clean(f"{path}, line {statement.line}: {faults[key]} It is ignored.")
+        for statement in source.statements(text)
+        for key in ([statement.table] if statement.is_header else statement.keys)
+        if key in faults
+    ]
+    return named[:_MAX_PROBLEMS]

@@ -3,16 +3,14 @@
 import codecs
 import os
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import filelock
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
 
-from agent_notify.config import keys, source, values
+from agent_notify.config import keys, layout, source, values
 from agent_notify.config.keys import Key
 from agent_notify.errors import UserError
 from agent_notify.files import private_dir, write_atomically
@@ -30,7 +28,8 @@ def set_value(path: Path, key: Key, text: str, expect_revision: str | None = Non
         if clash := next((other for other in before if _nested(key, other)), None):
             name = keys.spell(min(key, clash))
             raise UserError(f"{keys.spell(clash)} is in the way. Run `config unset {name}` first.")
-        _save(path, data, lambda document: _put(document, key, value), before | {key: value})
+        drafts = layout.with_value(source.decode(path, data), key, value)
+        _save(path, data, drafts, before | {key: value})
 
 
 def unset(path: Path, key: Key) -> bool:
@@ -43,7 +42,7 @@ def unset(path: Path, key: Key) -> bool:
         gone = [other for other in before if other[: len(key)] == key]
         if gone:
             after = {other: value for other, value in before.items() if other not in gone}
-            _save(path, data, lambda document: _drop(document, gone), after)
+            _save(path, data, [layout.without(source.decode(path, data), key)], after)
         return bool(gone)
 
 
@@ -94,49 +93,33 @@ def _nested(one: Key, other: Key) -> bool:
     return one != other and all(a == b for a, b in zip(one, other, strict=False))
 
 
-def _save(path: Path, data: bytes, change: Callable[[Any], None], expected: Values) -> None:
-    if path.exists() and not os.access(path, os.W_OK):
+def _save(path: Path, data: bytes, drafts: Iterable[str], expected: Values) -> None:
+    """Writes the first draft that reads back as `expected`."""
+    if path.exists() and not _writable(path):
         raise UserError(f"{path} is read-only. Make the change wherever that file comes from.")
+    for draft in drafts:
+        if _reads_as(draft, expected):
+            changed = draft.encode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
+            source.decode(path, changed)  # Refuses what has grown past the limit.
+            _make_private(path)
+            write_atomically(path, changed)
+            return
+    raise UserError(f"{path} cannot take this change as it is laid out. Use `config edit`.")
+
+
+def _reads_as(draft: str, expected: Values) -> bool:
     try:
-        changed = _rewrite(path, data, change)
-    except (TOMLKitError, UnicodeError):
-        changed = None
+        found = dict(keys.leaves(tomllib.loads(draft)))
+    except tomllib.TOMLDecodeError:
+        return False
     # As text, since nan differs from itself.
-    if changed is None or repr(sorted(_values(path, changed).items())) != repr(
-        sorted(expected.items())
-    ):
-        raise UserError(f"{path} cannot take this change as it is laid out. Use `config edit`.")
-    _make_private(path)
-    write_atomically(path, changed)
+    return repr(sorted(found.items())) == repr(sorted(expected.items()))
 
 
-def _rewrite(path: Path, data: bytes, change: Callable[[Any], None]) -> bytes:
-    text = source.decode(path, data)
-    crlf = text.count("\r\n") == text.count("\n") > 0
-    document = tomlkit.parse(text.replace("\r\n", "\n") if crlf else text)
-    change(document)
-    text = document.as_string().replace("\n", "\r\n" if crlf else "\n")
-    return text.encode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
+def _writable(path: Path) -> bool:
+    return bool(path.stat().st_mode & 0o200) and os.access(path, os.W_OK)
 
 
 def _make_private(path: Path) -> None:
-    with suppress(FileNotFoundError):
-        if path.stat().st_mode & 0o077 and os.access(path, os.W_OK):
-            path.chmod(0o600)
-
-
-def _put(table: Any, key: Key, value: object) -> None:
-    if len(key) > 1 and key[0] in table:
-        _put(table[key[0]], key[1:], value)
-        return
-    for part in reversed(key[1:]):
-        value = {part: value}
-    table[key[0]] = value
-
-
-def _drop(document: Any, gone: list[Key]) -> None:
-    for key in gone:
-        table = document
-        for part in key[:-1]:
-            table = table[part]
-        del table[key[-1]]
+    if path.exists() and _writable(path):
+        path.chmod(0o600)

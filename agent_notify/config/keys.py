@@ -43,7 +43,7 @@ _PART = r'"([^"]+)"|([\w-]+)'
 
 
 def parse(text: str) -> Key:
-    if not re.fullmatch(rf"(?:{_PART})(?:\.(?:{_PART}))*", text):
+    if not (text.isprintable() and re.fullmatch(rf"(?:{_PART})(?:\.(?:{_PART}))*", text)):
         raise UserError("That is not a key. Keys look like desktop.detail: see `config show`.")
     return tuple(quoted or bare for quoted, bare in re.findall(_PART, text))
 

@@ -1,14 +1,25 @@
 """The settings file as bytes, text and TOML, with the line of whatever is wrong in it."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent_notify.config.keys import Key, leaves
 from agent_notify.errors import UserError
 
 MAX_BYTES = 64 * 1024
 _QUOTES = "Text and durations need straight quotes: \"30s\", or 'C:\\sounds' for a backslash"
+
+
+class Statement(NamedTuple):
+    """A header, an assignment, a comment or a blank line."""
+
+    text: str
+    line: int
+    table: Key  # The header that it is, or stands under.
+    is_header: bool
+    keys: list[Key]  # What it assigns: more than one in an inline table.
 
 
 def read(path: Path) -> bytes:
@@ -53,23 +64,34 @@ def parse(path: Path, text: str) -> dict[str, Any]:
         raise UserError(f"{path}: a value is nested too deeply or is too long.") from None
 
 
-def key_lines(text: str) -> dict[Key, int]:
-    """Where each key of valid TOML starts. tomllib keeps no positions: feed it one statement."""
+def statements(text: str) -> Iterator[Statement]:
+    """Splits valid TOML. tomllib keeps no positions, so it gets more lines until they parse."""
     import tomllib
 
-    found: dict[Key, int] = {}
-    header, statement = "", list[str]()
-    for number, line in enumerate(text.split("\n"), 1):
-        statement.append(line + "\n")
-        if len(statement) > 1 and not re.search(r"[]}]|'''|\"\"\"", line):
-            continue
-        if statement[0].lstrip().startswith("["):
-            header, statement = statement[0], [""]
+    table: Key = ()
+    pending = ""
+    for number, line in enumerate(re.findall(r".*\n|.+", text), 1):
+        may_end = not pending or re.search(r"[]}]|'''|\"\"\"", line)
+        pending += line
         try:
-            table = tomllib.loads(header + "".join(statement))
+            parsed = tomllib.loads(pending) if may_end else None
         except tomllib.TOMLDecodeError:
             continue
-        for key, _ in leaves(table):
-            found.setdefault(key, number - len(statement) + 1)
-        statement = []
-    return found
+        if parsed is None:
+            continue
+        start = number - pending.count("\n", 0, -1)
+        if is_header := pending.lstrip().startswith("["):
+            table, parsed = _path(parsed), {}
+        keys = [table + key for key, _ in leaves(parsed)]
+        if parsed and not keys:  # name = {}
+            keys = [table + _path(parsed)]
+        yield Statement(pending, start, table, is_header, keys)
+        pending = ""
+
+
+def _path(parsed: Any) -> Key:
+    key: Key = ()
+    while parsed and isinstance(parsed, dict):
+        name, parsed = next(iter(parsed.items()))
+        key += (name,)
+    return key

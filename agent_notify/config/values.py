@@ -103,7 +103,11 @@ def folders(value: object) -> tuple[str, ...]:
 
 def _is_path(value: object) -> bool:
     # A control character here is a Windows path in double quotes, as in "C:\temp".
-    return isinstance(value, str) and bool(value.strip()) and not re.search(r"[\0-\x1f]", value)
+    return (
+        isinstance(value, str)
+        and bool(value.strip())
+        and not re.search(r"[\0-\x1f\ud800-\udfff]", value)
+    )
 
 
 def secret(value: object) -> str:

@@ -1,0 +1,114 @@
+import json
+import os
+import sys
+
+import pytest
+
+from agent_notify.cli.app import run
+from agent_notify.store import record
+
+SECRETS = """\
+webhook.a.url = "https://me:SECRET@SECRET.example.org/SECRET?SECRET"
+webhook.a.headers.X-Key = "SECRET"
+webhook.b.url = "${HOOK_URL}"
+push.access_token = "SECRET"
+agents.codex.webhook.a.url = "slack://SECRET"
+"""
+
+
+@pytest.fixture
+def config(monkeypatch, capfd):
+    """Runs `agent-notify config ...` in this process. No output may hold a SECRET."""
+
+    def call(*args, code=0):
+        monkeypatch.setattr(sys, "argv", ["agent-notify", "config", *args])
+        try:
+            exited = run()
+        except SystemExit as exit:
+            exited = exit.code
+        out, err = capfd.readouterr()
+        assert exited == code, err
+        assert "SECRET" not in out + err
+        return (out + err).strip()
+
+    return call
+
+
+def test_the_real_command_sets_and_gets(home):
+    assert home.run("config", "set", "desktop.detail", "title").returncode == 0
+    assert home.run("config", "get", "desktop.detail").stdout.strip() == "title"
+    assert home.settings_file.read_text() == '[desktop]\ndetail = "title"\n'
+
+
+def test_reading_makes_no_file(home, config):
+    assert config("path") == str(home.settings_file)
+    assert 'hold.blocked = "300ms"' in config("show")
+    assert config("get", "quiet.hours") == "off"
+    assert config("unset", "webhook.phone") == "webhook.phone was not set."
+    assert not home.settings_file.parent.exists()
+
+
+def test_get_gives_what_an_agent_inherits_until_it_is_overridden(config):
+    config("set", "hold.finished", "90")
+    assert config("get", "agents.codex.hold.finished") == "1m30s"
+    config("set", "agents.codex.hold.finished", "0")
+    assert json.loads(config("get", "agents.codex.hold", "--json"))["finished"] == "0s"
+    config("unset", "agents.codex")
+    assert config("get", "agents.codex.hold.finished") == "1m30s"
+
+
+def test_secrets_are_masked_everywhere(home, config, monkeypatch):
+    monkeypatch.setenv("HOOK_URL", "https://SECRET")
+    home.settings(SECRETS)
+    shown = json.loads(config("show", "--json"))["settings"]
+    assert [hook["url"] for hook in shown["webhook"].values()] == ["https://***", "${HOOK_URL}"]
+    assert shown["agents"] == {"codex": {"webhook": {"a": {"url": "slack://***"}}}}
+    assert 'webhook.a.headers.X-Key = "***"' in config("show")
+    assert config("get", "push.access_token") == "***"
+    assert "slack://***" in config("get", "agents.codex")
+    config("set", "webhook.a.url", "SECRET", code=1)
+    config("set", "webhook.a.ulr", "ntfy://h/SECRET", code=1)
+    config("set", "ntfy://h/SECRET", "webhook.a.url", code=1)
+    config("set", "push.access_token", "-SECRET")
+    assert '"-SECRET"' in home.settings_file.read_text()
+
+
+def test_a_stale_revision_is_refused(config):
+    revision = json.loads(config("show", "--json"))["revision"]
+    config("set", "desktop.volume", "0.5", "--expect-revision", revision)
+    assert "has changed" in config(
+        "set", "desktop.volume", "1", "--expect-revision", revision, code=1
+    )
+    assert config("get", "desktop.volume") == "0.5"
+
+
+@pytest.mark.parametrize("args", [["get"], ["unset"]])
+def test_a_typo_gets_the_nearest_key(config, args):
+    assert "did you mean quiet.hours?" in config(*args, "quite.hours", code=1)
+
+
+def test_a_typo_in_the_file_is_shown_and_can_be_unset(home, config):
+    home.settings("[desktop]\ndetial = 1\n")
+    assert "line 2" in config("show")
+    config("unset", "desktop.detial")
+    assert json.loads(config("show", "--json"))["problems"] == []
+
+
+def test_a_new_destination_prints_the_setup_command_until_it_is_allowed(home, config):
+    args = "set", "webhook.phone.url", "ntfy://127.0.0.1/SECRET"
+    assert "`agent-notify setup --desktop --webhook`" in config(*args)
+    record.save(home.state, record.Record({"codex": ["webhook"]}, {}))
+    assert config(*args) == 'webhook.phone.url = "ntfy://***"'
+
+
+@pytest.mark.skipif(os.name != "posix", reason="a shell script plays the editor")
+def test_edit_checks_what_was_saved_and_keeps_it(home, config, monkeypatch):
+    home.stand_in("my editor", 'rm "$2"; umask 022; echo "hold.blocked = \'$1\'" > "$2"')
+    monkeypatch.setenv("EDITOR", "'my editor' soon")
+    assert "line 1: hold.blocked" in config("edit", code=1)
+    assert "soon" in home.settings_file.read_text()
+    assert home.settings_file.stat().st_mode & 0o777 == 0o600
+    monkeypatch.setenv("VISUAL", "'my editor' 2s")
+    assert config("edit") == ""
+    monkeypatch.setenv("VISUAL", "no-such-editor")
+    assert "Set EDITOR" in config("edit", code=1)
