@@ -1,5 +1,6 @@
 """ntfy(s)://[USER:PASSWORD@ or TOKEN@]HOST/TOPIC: published natively, so it can be cleared."""
 
+import base64
 import re
 from urllib.parse import SplitResult, unquote
 
@@ -24,7 +25,7 @@ def send(destination: Destination, message: Message) -> Outcome:
     title, body = (message.title, message.body) if has_body else ("agent-notify", message.title)
     payload = {
         "topic": topic,
-        "title": title,
+        "title": _literal(title),
         "message": transport.fit(body, _MAX_MESSAGE),
         "priority": 4 if message.urgent else _PRIORITY.get(message.kind, 3),
         "sequence_id": message.token,
@@ -39,6 +40,11 @@ def clear(destination: Destination, handle: str) -> None:
     server, topic, credentials = _locate(destination)
     url = server._replace(path=f"{server.path}{topic}/{handle}/clear")
     transport.request("PUT", url.geturl(), credentials)
+
+
+def _literal(title: str) -> str:
+    # ntfy reads a title as a mail header, in which "=?" starts an encoded word.
+    return f"=?UTF-8?B?{base64.b64encode(title.encode()).decode()}?=" if "=?" in title else title
 
 
 def _locate(destination: Destination) -> tuple[SplitResult, str, dict[str, str]]:

@@ -1,0 +1,88 @@
+import asyncio
+import re
+import uuid
+
+import pytest
+
+from agent_notify.channels import remote
+from tests.channels.remote.stand_ins import DROP, Ntfy
+
+
+@pytest.fixture(scope="module")
+def ntfy(session_home):
+    return Ntfy(session_home)
+
+
+@pytest.fixture
+def topic():
+    return f"SECRET-{uuid.uuid4().hex}"
+
+
+def phone(place):
+    return f'[webhook.phone]\nurl = "ntfy://{place}"'
+
+
+def test_a_wait_is_published_and_then_cleared(deliver, destination, ntfy, topic):
+    settings = phone(f"{ntfy.host}/{topic}/")
+    outcome = deliver(settings)
+    asyncio.run(remote.withdraw(destination(settings), outcome.handle))
+    shown, cleared = ntfy.wait_for(topic, 2)
+    assert outcome.status == "submitted"
+    assert (shown["title"], shown["message"]) == ("🔐 Codex needs approval", "shop · main")
+    assert (cleared["event"], cleared["sequence_id"]) == ("message_clear", shown["sequence_id"])
+
+
+@pytest.mark.parametrize(("kind", "priority"), [("plan", 4), ("finished", 3), ("progress", 2)])
+def test_priority_follows_the_kind(deliver, ntfy, topic, kind, priority):
+    deliver(phone(f"{ntfy.host}/{topic}"), kind=kind)
+    assert ntfy.wait_for(topic, 1)[0]["priority"] == priority
+
+
+def test_with_no_body_the_title_is_the_message(deliver, ntfy, topic):
+    deliver(phone(f"{ntfy.host}/{topic}"), body="")
+    (shown,) = ntfy.wait_for(topic, 1)
+    assert (shown["title"], shown["message"]) == ("agent-notify", "🔐 Codex needs approval")
+
+
+@pytest.mark.parametrize("text", ['**a** <b> "設計" @everyone C:\\new', "=?UTF-8?B?aGk=?="])
+def test_text_arrives_as_written(deliver, ntfy, topic, text):
+    deliver(phone(f"{ntfy.host}/{topic}"), title=text, body=f"{text}\n{text}")
+    (shown,) = ntfy.wait_for(topic, 1)
+    assert (shown["title"], shown["message"]) == (text, f"{text}\n{text}")
+    assert "content_type" not in shown
+
+
+@pytest.mark.parametrize("body", ["x" * 4096, "🚀" * 1024, '"' * 4096], ids=range(3))
+def test_the_longest_body_stays_a_message(deliver, ntfy, topic, body):
+    assert deliver(phone(f"{ntfy.host}/{topic}"), title='"' * 256, body=body).status == "submitted"
+    (shown,) = ntfy.wait_for(topic, 1)
+    assert shown["message"].startswith(body[:1000]) and shown["message"].endswith("…")
+
+
+@pytest.mark.slow
+def test_a_private_server_takes_a_password_or_a_token(deliver, home):
+    ntfy = Ntfy(home, private=True)
+    ntfy.admin("user", "add", "--role=admin", "me", NTFY_PASSWORD="SECRET@:/")
+    token = re.search(r"tk_\w+", ntfy.admin("token", "add", "me"))[0]
+    logins = ["", "me:SECRET@", "me:SECRET%40%3A%2F@", f"{token}@", f":{token}@"]
+    reasons = [deliver(phone(f"{login}{ntfy.host}/topic")).reason for login in logins]
+    assert reasons == ["unauthorized"] * 2 + ["accepted"] * 3
+
+
+@pytest.mark.parametrize("path", ["", "/", "/SECRET.topic", "/SECRET" + "x" * 64])
+def test_a_bad_topic_sends_nothing(deliver, service, path):
+    assert deliver(phone(service.host + path)).reason == "bad_url"
+    assert service.requests == []
+
+
+def test_a_web_page_that_answers_200_is_not_a_delivery(deliver, service):
+    service.script = [(200, b"<html>Sign in</html>")]
+    assert deliver(phone(f"{service.host}/behind/proxy/topic")).status == "unknown"
+    assert service.requests[0].path == "/behind/proxy/"
+
+
+def test_what_may_have_arrived_can_be_cleared(deliver, destination, service):
+    service.script = [DROP, DROP]
+    outcome = deliver(phone(f"{service.host}/topic"))
+    asyncio.run(remote.withdraw(destination(phone(f"{service.host}/topic")), outcome.handle))
+    assert service.requests[1].path == f"/topic/{'ab' * 16}/clear"
