@@ -9,7 +9,6 @@ from agent_notify.config.keys import Key, leaves
 from agent_notify.errors import UserError
 
 MAX_BYTES = 64 * 1024
-_QUOTES = "Text and durations need straight quotes: \"30s\", or 'C:\\sounds' for a backslash"
 
 
 class Statement(NamedTuple):
@@ -57,11 +56,19 @@ def parse(path: Path, text: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         cause, _, place = str(error).rpartition(" (at ")
         found = re.match(r"line (\d+)", place)
-        line = found[1] if found else text.rstrip().count("\n") + 1
-        hint = "Give each key and [table] once" if cause.startswith("Cannot") else _QUOTES
+        line = int(found[1]) if found else text.rstrip().count("\n") + 1
+        hint = _hint(cause, text.split("\n")[line - 1])
         raise UserError(f"{path}, line {line}: not valid TOML ({cause}). {hint}.") from None
     except (RecursionError, ValueError):
         raise UserError(f"{path}: a value is nested too deeply or is too long.") from None
+
+
+def _hint(cause: str, line: str) -> str:
+    if cause.startswith("Cannot"):
+        return "Give each key and [table] once"
+    if unseen := [char for char in line.rstrip("\r") if not char.isprintable() and char != "\t"]:
+        return f"The line holds the invisible character U+{ord(unseen[0]):04X}: type it again"
+    return "Text and durations need straight quotes: \"30s\", or 'C:\\sounds' for a backslash"
 
 
 def statements(text: str) -> Iterator[Statement]:

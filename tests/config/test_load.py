@@ -150,13 +150,14 @@ def test_a_bad_value_falls_back_alone_and_names_its_line(home, good, bad, line, 
         (FILE.replace('org/SECRET"', "org/SECRET").encode(), "line 24"),
         (f"{FILE}[hold]\n".encode(), "line 36"),
         (f"{FILE}x = [\n".encode(), "line 36"),
+        (FILE.replace("= 2", "=\xa02").encode(), "invisible character U+00A0"),
         (FILE.encode("cp932"), "line 11: not UTF-8"),
         (FILE.encode("utf-16"), "line 1: not UTF-8"),
         (b"x = " + b"[" * 30_000, "nested too deeply"),
         (b"x = " + b"9" * 30_000, "too long"),
         (b"#" * 70_000, "limit of 64 KiB"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_broken_file_gives_every_default_and_one_problem(home, data, said):
     path = home.settings("")
