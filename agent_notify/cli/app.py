@@ -1,27 +1,92 @@
 """The command line: every command is listed here and lives in a module of its own."""
 
+import io
+import sqlite3
+import sys
+from typing import Annotated
+
 import typer
 
-from agent_notify.cli import config, device
-from agent_notify.cli.output import complain
+from agent_notify import __version__
+from agent_notify.cli import config, device, doctor, log, send, sessions, setup
+from agent_notify.cli.output import complain, say
 from agent_notify.errors import UserError
 
-app = typer.Typer(name="agent-notify", no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(
+    name="agent-notify",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        say(f"agent-notify {__version__}")
+        raise typer.Exit
 
 
 @app.callback()
-def options() -> None:
-    """One alert each time your coding agent is really waiting for you."""
+def options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """One alert each time your coding agent is really waiting for you.
+
+    Example: agent-notify setup --desktop
+    """
 
 
+# `__main__` runs these two without Typer. They are here for their help.
+def hook(agent: Annotated[str, typer.Argument(help="claude, codex or opencode.")] = "") -> None:
+    """What agents run: one JSON event on stdin.
+
+    Always exits 0. Without AGENT it takes the neutral event, whose kind is approval, question,
+    plan, finished, failed, working or ended.
+
+    Example: echo '{"agent": "aider", "kind": "finished"}' | agent-notify hook
+    """
+
+
+def mcp() -> None:
+    """The MCP server, on stdin and stdout.
+
+    Agents start it themselves, once it is registered with them.
+
+    Example: agent-notify setup --mcp
+    """
+
+
+for command in (
+    setup.setup,
+    setup.remove,
+    doctor.doctor,
+    sessions.status,
+    sessions.focus,
+    sessions.snooze,
+    log.log,
+    send.send,
+    hook,
+    mcp,
+):
+    app.command()(command)
+app.command(hidden=True)(sessions.click)
 app.add_typer(config.app, name="config")
 app.add_typer(device.app, name="device")
 
 
 def run() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
-        app()
+        app(prog_name="agent-notify")
     except UserError as error:
         complain(str(error))
-        return 1
-    return 0
+    except OSError as error:
+        complain(f"{error.filename or 'A file'} cannot be used: {error.strerror}.")
+    except sqlite3.Error as error:
+        complain(f"The database cannot be used: {error}. Run `agent-notify doctor`.")
+    return 1

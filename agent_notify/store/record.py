@@ -15,11 +15,24 @@ GRANTS = CHANNELS | {"mcp", "inbox"}
 WIRABLE = ("claude", "codex", "opencode")
 
 
+class Trace(NamedTuple):
+    """What an agent's file was like before setup, as far as the file itself cannot tell."""
+
+    editor: str
+    was_empty: bool  # It was there with no bytes in it, so it must not be deleted.
+    hollows: list[list[str | int]]  # The keys of its empty JSON containers.
+
+
+class Added(NamedTuple):
+    command: str  # The program that the agent was told to run.
+    files: dict[str, Trace]
+    folders: list[str]  # Those that setup created.
+
+
 class Record(NamedTuple):
     # By agent. Empty once removed. The name "" holds the choice of a setup that found no agent.
     grants: dict[str, list[str]]
-    # By agent, then by file: how to take out what setup put in. Only `wiring` looks inside.
-    added: dict[str, dict[str, Any]]
+    added: dict[str, Added]
 
 
 class Damaged(UserError):
@@ -54,7 +67,8 @@ def load(state: Path) -> Record:
 
 
 def save(state: Path, record: Record) -> None:
-    text = json.dumps({"version": VERSION, **record._asdict()}, indent=2)
+    added = {agent: _plain(each) for agent, each in record.added.items()}
+    text = json.dumps({"version": VERSION, "grants": record.grants, "added": added}, indent=2)
     write_atomically(private_dir(state) / paths.RECORD, f"{text}\n".encode())
 
 
@@ -62,4 +76,13 @@ def _parse(path: Path, data: Any) -> Record:
     if data["version"] > VERSION:
         raise UserError(f"{path} was written by a newer agent-notify. Upgrade this one.")
     grants = {agent: sorted(GRANTS & {*grant}) for agent, grant in data["grants"].items()}
-    return Record(grants, {agent: {**files} for agent, files in data["added"].items()})
+    return Record(grants, {agent: _added(**each) for agent, each in data["added"].items()})
+
+
+def _added(command: str, files: dict[str, Any], folders: list[str]) -> Added:
+    return Added(command, {path: Trace(**trace) for path, trace in files.items()}, folders)
+
+
+def _plain(added: Added) -> dict[str, Any]:
+    files = {path: trace._asdict() for path, trace in added.files.items()}
+    return added._asdict() | {"files": files}

@@ -1,0 +1,148 @@
+"""What Codex needs from setup, and what can keep it from running our hooks."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from agent_notify import __version__, origin
+from agent_notify.agents import NAMES
+from agent_notify.agents.edits import (
+    Edit,
+    Install,
+    is_our_hook,
+    powershell_line,
+    program,
+    shell_line,
+    skill,
+)
+from agent_notify.model import Check
+
+NAME = NAMES["codex"]
+HOOKS_MOVED = "Other hooks moved up, and Codex trusts by position: trust them again with /hooks."
+TRUST = "Start Codex and trust them when it says that hooks need review, or with /hooks."
+
+# Codex hashes each handler: any change here makes every user trust that hook again.
+EVENTS: dict[str, dict[str, Any]] = {
+    "SessionStart": {"timeout": 10},
+    "UserPromptSubmit": {"timeout": 10},
+    "PreToolUse": {"timeout": 10, "async": True},
+    "PermissionRequest": {"timeout": 10},
+    "PostToolUse": {"timeout": 10, "async": True},
+    "PostModelRequest": {"timeout": 10, "async": True},
+    "Stop": {"timeout": 10},
+    "Interrupt": {"timeout": 3},  # The most that Codex allows these two.
+    "SessionEnd": {"timeout": 3},
+}
+# An MCP server gets almost no environment unless it asks.
+FORWARDED = [*origin.VARIABLES, "XDG_CONFIG_HOME", "XDG_STATE_HOME", "CODEX_HOME"]
+
+
+def folder() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
+
+
+def edits(install: Install) -> list[Edit]:
+    server = {**install.server, "env_vars": FORWARDED}
+    return [
+        Edit("hooks", folder() / "hooks.json", _hooks(install) if install.grant else None),
+        Edit("toml_server", folder() / "config.toml", server if "mcp" in install.grant else None),
+        skill(folder(), install),
+    ]
+
+
+def checks(install: Install, thorough: bool) -> list[Check]:
+    path = folder() / "config.toml"
+    if _setting("features", "hooks") is False:
+        fix = f"Delete `hooks = false` under [features] in {path}."
+        return [Check(NAME, "hooks on", "broken", "All of its hooks are switched off.", fix)]
+    enabled = Check(NAME, "hooks on", "ok", "features.hooks is not switched off.")
+    if thorough:
+        return [enabled, _trust(), _own_alerts()]
+    # Asking makes Codex fill its folder, and is needless while it trusts no hook at all.
+    return [enabled, _trust() if _setting("hooks", "state") else _untrusted()]
+
+
+def _hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
+    return {event: [_handler(install.hook) | options] for event, options in EVENTS.items()}
+
+
+def _handler(words: list[str]) -> dict[str, Any]:
+    handler = {"type": "command", "command": shell_line(words)}
+    if sys.platform == "win32":
+        handler["commandWindows"] = powershell_line(words)
+    return handler
+
+
+def _setting(*keys: str) -> Any:
+    try:
+        value = tomllib.loads((folder() / "config.toml").read_text(encoding="utf-8-sig"))
+        for key in keys:
+            value = value[key]
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return None
+    return value
+
+
+def _trust() -> Check:
+    try:
+        listing = _list_hooks()
+        ours = [hook for hook in listing["hooks"] if is_our_hook(hook)]
+        trusted = all(hook["trustStatus"] in ("trusted", "managed") for hook in ours)
+        enabled = all(hook["enabled"] for hook in ours)
+        warnings = " ".join(listing["warnings"])
+    except (OSError, ValueError, LookupError, TypeError):
+        detail = "`codex app-server` did not say whether our hooks are trusted."
+        return Check(NAME, "trusted", "note", detail, TRUST)
+    if not ours:
+        detail = f"It does not load our hooks. {warnings}".strip()
+        return Check(NAME, "trusted", "broken", detail, f"Correct {folder() / 'hooks.json'}.")
+    if not trusted:
+        return _untrusted()
+    if not enabled:
+        fix = "Switch them on with /hooks in Codex."
+        return Check(NAME, "trusted", "broken", "Some of our hooks are switched off.", fix)
+    return Check(NAME, "trusted", "ok", f"It trusts our {len(ours)} hooks.")
+
+
+def _untrusted() -> Check:
+    return Check(NAME, "trusted", "broken", "It skips our hooks until you trust them.", TRUST)
+
+
+def _list_hooks() -> Any:
+    client = {"name": "agent-notify", "version": __version__}
+    requests = [
+        {"id": 1, "method": "initialize", "params": {"clientInfo": client}},
+        {"method": "initialized"},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [str(Path.home())]}},
+    ]
+    command, pipe = [program("codex") or "codex", "app-server"], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as server:
+        assert server.stdin and server.stdout
+        deadline = threading.Timer(20, server.terminate)
+        deadline.start()
+        try:
+            # It drops open requests at the end of its input, so that stays open until it answers.
+            server.stdin.write("".join(f"{json.dumps(each)}\n" for each in requests).encode())
+            server.stdin.flush()
+            answers = (json.loads(line) for line in server.stdout)
+            answer: Any = next((each for each in answers if each.get("id") == 2), {})
+            return answer["result"]["data"][0]
+        finally:
+            deadline.cancel()
+            server.terminate()
+
+
+def _own_alerts() -> Check:
+    path = folder() / "config.toml"
+    if _setting("notify"):
+        fix = f"If you get two, delete `notify` from {path}."
+        return Check(NAME, "own alerts", "note", "It also runs your `notify` program.", fix)
+    if _setting("tui", "notifications") in (False, []):
+        return Check(NAME, "own alerts", "ok", "Switched off.")
+    fix = f"If you get two, set `notifications = false` under [tui] in {path}."
+    return Check(NAME, "own alerts", "note", "It may alert through your terminal as well.", fix)

@@ -1,0 +1,76 @@
+"""The `hooks` object that Claude Code and Codex share: events, then groups, then handlers.
+
+Codex trusts a hook by its position, so ours are changed where they stand and new ones go last.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from agent_notify.agents.edits import is_our_hook
+from agent_notify.wiring.editors import Keys, splice
+
+Handlers = dict[str, list[dict[str, Any]]]
+
+
+def apply(text: str, content: Handlers | None, keep: list[Keys]) -> str:
+    wanted = content or {}
+    events = splice.parse(text).get("hooks", {})
+    splice.expect(text, ["hooks"], events, dict)
+    for event in wanted:
+        splice.expect(text, ["hooks", event], events.get(event, []), list)
+    for event in {**wanted, **events}:
+        ours = [(keys, each) for keys, each in _handlers(events, event) if is_our_hook(each)]
+        text = _apply_event(text, event, ours, wanted.get(event, []), keep)
+    return text
+
+
+def hollows(text: str) -> list[Keys]:
+    return splice.hollows(text, "hooks")
+
+
+def by_hand(content: Handlers) -> str:
+    groups = {event: [{"hooks": [each]} for each in content[event]] for event in content}
+    return json.dumps({"hooks": groups}, indent=2, ensure_ascii=False)
+
+
+def moved_others(before: str, after: str) -> bool:
+    return _positions_of_others(before) != _positions_of_others(after)
+
+
+def _apply_event(
+    text: str, event: str, ours: list[tuple[Keys, Any]], wanted: list[Any], keep: list[Keys]
+) -> str:
+    for (keys, present), handler in zip(ours, wanted, strict=False):
+        if present != handler:
+            text = splice.replace(text, keys, handler)
+    for handler in wanted[len(ours) :]:
+        text = _add_group(text, event, {"hooks": [handler]})
+    for keys, _ in reversed(ours[len(wanted) :]):
+        group = splice.parse(text)["hooks"][event][keys[2]]
+        text = splice.prune(text, keys if len(group["hooks"]) > 1 else keys[:3], keep)
+    return text
+
+
+def _add_group(text: str, event: str, group: dict[str, Any]) -> str:
+    document = splice.parse(text)
+    if "hooks" not in document:
+        return splice.append(text, [], "hooks", {event: [group]})
+    if event not in document["hooks"]:
+        return splice.append(text, ["hooks"], event, [group])
+    return splice.append(text, ["hooks", event], None, group)
+
+
+def _handlers(events: dict[str, Any], event: str) -> Iterator[tuple[Keys, Any]]:
+    groups = events.get(event)
+    for position, group in enumerate(groups if isinstance(groups, list) else []):
+        match group:
+            case {"hooks": list(handlers)}:
+                for index, handler in enumerate(handlers):
+                    yield ["hooks", event, position, "hooks", index], handler
+
+
+def _positions_of_others(text: str) -> list[Keys]:
+    events = splice.parse(text).get("hooks", {})
+    handlers = (each for event in events for each in _handlers(events, event))
+    return [keys for keys, handler in handlers if not is_our_hook(handler)]
