@@ -19,8 +19,11 @@ VARIABLES = (
 
 def capture() -> dict[str, object]:
     """The fields of `model.Origin`."""
-    env = {name: os.environ[name] for name in VARIABLES if os.environ.get(name)}
-    return {"env": env, "ancestors": _ancestors()}
+    return {"env": variables(), "ancestors": _ancestors()}
+
+
+def variables() -> dict[str, str]:
+    return {name: os.environ[name] for name in VARIABLES if os.environ.get(name)}
 
 
 def bus_address() -> str:

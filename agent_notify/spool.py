@@ -89,6 +89,11 @@ class Spool:
             take(path)
 
 
+def reply_to(path: str) -> str:
+    """Where the worker answers the record at `path`."""
+    return f"{path}.reply"
+
+
 def write(path: str, value: object) -> None:
     draft = f"{path}.draft"
     try:

@@ -81,6 +81,8 @@ class Session:
     cwd: str = ""
     transcript: str = ""
     home: str = ""
+    subcommand: str = ""  # That the user started the agent with.
+    wants_title: bool = False
     early: Event | None = None  # A request that may have overtaken its own call.
 
     @property

@@ -11,6 +11,7 @@ from tests.rig.desktop import Desktop, start_display
 from tests.rig.home import Home
 from tests.rig.model import Model
 from tests.rig.opencode import OpenCode
+from tests.rig.replay import Replay
 
 CI = os.environ.get("CI") == "true"
 LIVE = Path(__file__).parent / "live"
@@ -104,3 +105,9 @@ def agent(request, home, model):
     """Each real agent in turn."""
     name, _, version = request.param.partition("-v")
     return OpenCode(home, model, int(version)) if version else request.getfixturevalue(name)
+
+
+@pytest.fixture
+def replay(home):
+    with contextlib.closing(Replay(home)) as replay:
+        yield replay

@@ -16,7 +16,7 @@ KEPT_FOR = 30 * DAY
 IDS_KEPT_FOR = 7 * DAY
 LIVE_FOR = DAY  # A session that has said nothing for this long is taken to be gone.
 MOST_NOTICES = 200_000
-NEVER_STORED = ("cwd", "transcript", "home", "early")
+NEVER_STORED = ("cwd", "transcript", "home", "subcommand", "wants_title", "early")
 
 MIGRATIONS = (
     """
@@ -63,6 +63,9 @@ class History:
 
     def live_sessions(self, now: float) -> list[Session]:
         return self._sessions("ended = 0 AND updated > ? ORDER BY updated", now - LIVE_FOR)
+
+    def recently_ended_sessions(self, now: float) -> list[Session]:
+        return self._sessions("ended = 1 AND updated > ?", now - 600)
 
     def last_event(self, agent: str) -> float | None:
         query = "SELECT max(updated) FROM sessions WHERE agent = ?"

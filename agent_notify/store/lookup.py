@@ -6,6 +6,10 @@ from typing import Protocol, TypeVar
 from agent_notify.errors import UserError
 
 
+class NotFound(UserError):
+    pass
+
+
 class Named(Protocol):
     @property
     def agent(self) -> str: ...
@@ -28,7 +32,7 @@ def one(sessions: Iterable[S], name: str) -> S:
         or session.id.startswith(name)
     ]
     if not name or not found:
-        raise UserError(f"No session is called {name!r}. `agent-notify status` lists them.")
+        raise NotFound(f"No session is called {name!r}. `agent-notify status` lists them.")
     if len(found) > 1:
         listed = "".join(f"\n  {each.id}  {each.agent}  {each.project}" for each in found)
         raise UserError(f"{name!r} fits {len(found)} sessions. Name one by its id:{listed}")

@@ -1,0 +1,68 @@
+"""`log`."""
+
+import time
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from agent_notify import receipts
+from agent_notify.cli.output import JsonFlag, print_json, say
+from agent_notify.cli.send import describe
+from agent_notify.cli.sessions import open_history
+
+if TYPE_CHECKING:
+    from agent_notify.store.history import History
+
+Entries = dict[str, dict[str, Any]]
+
+
+def log(
+    count: Annotated[int, typer.Option("-n", min=0, max=10**6, help="How many to show.")] = 20,
+    follow: Annotated[bool, typer.Option("--follow", help="Go on printing new ones.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show recent notifications, and why each did or did not go out.
+
+    Example: agent-notify log -n 5
+    """
+    history = open_history()
+    known = _entries(history, max(count, 200) if follow else count)
+    entries = list(known.values())[-count:] if count else []
+    if as_json and not follow:
+        print_json(entries)
+        return
+    if not entries and not follow:
+        say("Nothing yet. If an agent has waited for you, `agent-notify doctor` finds the cause.")
+    while True:
+        for entry in entries:
+            print_json(entry) if as_json else say(_describe(entry))
+        if not follow:
+            return
+        time.sleep(0.5)
+        latest = _entries(history, 200)
+        entries = [entry for token, entry in latest.items() if entry != known.get(token)]
+        known = latest
+
+
+def _entries(history: "History", count: int) -> Entries:
+    from agent_notify import wording
+
+    return {
+        notice.token: {
+            "at": notice.at,
+            "agent": notice.agent,
+            "session": notice.session,
+            "kind": notice.kind,
+            "title": wording.headline(notice),
+            "project": notice.project,
+            **receipts.of(notice, history.deliveries(notice.token)),
+        }
+        for notice in history.latest_notices(count)
+    }
+
+
+def _describe(entry: dict[str, Any]) -> str:
+    when = time.strftime("%b %d %H:%M:%S", time.localtime(entry["at"]))
+    what = " · ".join(filter(None, (entry["title"], entry["project"])))
+    how = entry["explanation"] if entry["kind"] == "problem" else describe(entry)
+    return f"{when}  {what}\n" + "\n".join(f"    {line}" for line in how.splitlines())

@@ -1,0 +1,80 @@
+"""`send`."""
+
+import json
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from agent_notify import client, paths, receipts
+from agent_notify.cli.output import JsonFlag, print_json, say
+
+MAX_STDIN = 64 * 1024
+_EXIT_CODES = {"submitted": 0, "suppressed": 0, "rejected": 1, "unknown": 3}
+
+
+def send(
+    title: Annotated[str | None, typer.Argument(help="At most 256 bytes.")] = None,
+    body: Annotated[str | None, typer.Argument(help="At most 4096 bytes.")] = None,
+    category: Annotated[
+        str | None, typer.Option(help="info (default), progress or attention.")
+    ] = None,
+    request_id: Annotated[
+        str | None, typer.Option(help="Sending the same id again replays its receipt.")
+    ] = None,
+    navigation: Annotated[
+        str | None,
+        typer.Option(help="Whether a click returns here: best_effort (default), none or required."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Notify now and print the receipt.
+
+    Without TITLE, reads the same fields as one JSON object on stdin. Exits 0 if submitted or
+    suppressed, 1 if rejected, 2 for bad usage, and 3 if the outcome is unknown.
+
+    Example: make test; agent-notify send "Tests are done" --category attention
+    """
+    fields = {"title": title, "body": body, "category": category}
+    fields |= {"request_id": request_id, "navigation": navigation}
+    given = {name: value for name, value in fields.items() if value is not None}
+    try:
+        receipt = client.send(paths.state_dir(), _read_stdin() | given if title is None else given)
+    except _BadInput as error:
+        receipt = receipts.bare(request_id or "", "rejected", "invalid_request", str(error))
+    if as_json:
+        print_json(receipt)
+    else:
+        say(describe(receipt))
+    raise typer.Exit(
+        2 if receipt["reason"] == "invalid_request" else _EXIT_CODES[receipt["status"]]
+    )
+
+
+def describe(receipt: dict[str, Any]) -> str:
+    """A line for each channel, or one for a request that reached none."""
+    lines = []
+    for each in receipt["channels"] or [receipt]:
+        where = f" on {each['channel']}" if each.get("channel", "all") != "all" else ""
+        lines.append(f"{each['status']}{where} ({each['reason']}). {each['explanation']}".strip())
+    if receipt["replayed"]:
+        lines.append("This is the receipt of the first request with this id; nothing was sent now.")
+    return "\n".join(lines)
+
+
+class _BadInput(Exception):
+    pass
+
+
+def _read_stdin() -> dict[str, Any]:
+    usage = 'Give a TITLE, or a JSON object such as {"title": "Done"} on stdin.'
+    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(MAX_STDIN + 1)
+    if len(data) > MAX_STDIN:
+        raise _BadInput("Stdin is longer than 64 KiB. The body may be 4096 bytes.")
+    try:
+        fields = json.loads(data) if data.strip() else None
+    except (ValueError, RecursionError) as error:
+        raise _BadInput(f"Stdin is not valid JSON: {error}. {usage}") from None
+    if not isinstance(fields, dict):
+        raise _BadInput(usage)
+    return fields

@@ -1,0 +1,73 @@
+"""What a notification says at each level of detail, and what each reason means."""
+
+from agent_notify.model import CATEGORIES, DETAILS, Message, Notice, Outcome
+
+_HEADLINES = {
+    "finished": "✅ {} finished",
+    "approval": "🔐 {} needs approval",
+    "question": "❓ {} has a question",
+    "plan": "📋 {} has a plan to review",
+    "failed": "❌ {} failed",
+}
+_EXPLANATIONS = {
+    "answered": "The wait was over before it was due to be told.",
+    "auto_reviewed": "Codex's reviewer decides this request, so nobody is asked.",
+    "background_work": "The turn ended, but a subagent is still running and will wake it.",
+    "continued": "The agent went on working.",
+    "covered": "A request is still open in this session, and its alert covers the finish.",
+    "duplicate": "Its request id was already seen.",
+    "focused": "That terminal was in front and you were there (desktop.when_focused).",
+    "headless": "A headless run asks nobody.",
+    "interrupted": "You interrupted the turn.",
+    "kind_off": "This kind is not in the channel's `kinds` setting.",
+    "nested": "Another agent ran this one, and is not waiting for you.",
+    "no_consent": "Setup has not granted this channel; see `agent-notify setup --help`.",
+    "not_asked": "Codex refuses this question outside Plan mode, so nobody is asked.",
+    "not_configured": "The destination is no longer in the settings.",
+    "out_of_order": "The event arrived after its turn was over.",
+    "quiet_folder": "The project is in quiet.folders.",
+    "quiet_headless": "Headless runs are quiet (quiet.headless).",
+    "quiet_hours": "It fell within quiet.hours.",
+    "rate_limited": "This caller has used up its notifications for this minute.",
+    "replaced": "A later wait of the same session took its place.",
+    "session_ended": "The session ended first.",
+    "short_turn": "The turn was shorter than quiet.shorter_than.",
+    "snoozed": "Alerts were snoozed; `agent-notify snooze off` ends that.",
+    "stale": "It was more than two minutes overdue.",
+    "subagent": "A subagent's finish or failure is its session's business, not yours.",
+}
+
+
+def message(notice: Notice, detail: str) -> Message:
+    level = DETAILS.index(detail)
+    where = [notice.project, notice.branch] if level else []
+    if notice.kind in CATEGORIES:
+        lines = [notice.text, _dotted(notice.name, *where) if notice.session else ""]
+    else:
+        timed = notice.kind == "finished" and notice.length is not None
+        how = [duration(notice.length or 0) if timed else notice.cause] if level else []
+        lines = [_dotted(*where, *how), notice.title, notice.text][:level]
+    body = "\n".join(filter(None, lines))
+    source = (notice.agent, notice.session, notice.request_id)
+    return Message(headline(notice), body, notice.kind, notice.token, *source)
+
+
+def headline(notice: Notice) -> str:
+    template = _HEADLINES.get(notice.kind)
+    return template.format(notice.name) if template else notice.title
+
+
+def suppressed(reason: str) -> Outcome:
+    return Outcome("suppressed", reason, _EXPLANATIONS[reason])
+
+
+def duration(seconds: float) -> str:
+    minutes, seconds = divmod(max(0, round(seconds)), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours}h {minutes}m"
+    return f"{minutes}m {seconds}s" if minutes else f"{seconds}s"
+
+
+def _dotted(*parts: str) -> str:
+    return " · ".join(filter(None, parts))

@@ -1,0 +1,40 @@
+"""The listening end of the pipe that `Spool.knock` writes to."""
+
+import asyncio
+import os
+import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+
+@asynccontextmanager
+async def listening(path: str, on_ring: Callable[[], None]) -> AsyncIterator[None]:
+    loop: Any = asyncio.get_running_loop()
+    if sys.platform == "win32":
+
+        class Bell(asyncio.Protocol):
+            def connection_made(self, transport: asyncio.BaseTransport) -> None:
+                on_ring()
+
+        (server,) = await loop.start_serving_pipe(Bell, path)
+        try:
+            yield
+        finally:
+            server.close()
+    else:
+        with suppress(FileExistsError):
+            os.mkfifo(path, 0o600)
+        # Open for writing too, or it would read as ended between rings.
+        bell = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+
+        def hear() -> None:
+            os.read(bell, 65_536)
+            on_ring()
+
+        loop.add_reader(bell, hear)
+        try:
+            yield
+        finally:
+            loop.remove_reader(bell)
+            os.close(bell)

@@ -1,0 +1,170 @@
+"""Follows each session: events and evidence in, notices opened and closed out."""
+
+from agent_notify import waits
+from agent_notify.agents import display_name, evidence
+from agent_notify.model import Event, Notice, Origin
+from agent_notify.store import processes
+from agent_notify.store.history import LIVE_FOR
+from agent_notify.waits import Session, Wait
+from agent_notify.worker import whereabouts
+from agent_notify.worker.context import Context, new_token
+from agent_notify.worker.outbox import Outbox
+from agent_notify.worker.whereabouts import label
+
+WATCH_EVERY = 0.5
+
+
+class Tracker:
+    def __init__(self, context: Context, outbox: Outbox) -> None:
+        self.context, self.history, self.outbox = context, context.history, outbox
+        now = context.clock()
+        # The last worker may have been killed between a headless run's end and its finish.
+        live = self.history.live_sessions(now) + self.history.recently_ended_sessions(now)
+        self.sessions = {each.key: each for each in live if each.desk == context.desk}
+        self.examined: set[str] = set()
+
+    def take(self, event: Event, origin: Origin, installed: bool) -> Session | None:
+        """Inside a transaction. Return the event's session, unless its agent was removed."""
+        if not self.context.consent(event.agent, installed):
+            return None
+        now = self.context.clock()
+        event.at = min(event.at, now)
+        session = self._session(event)
+        waits.rewind(session, now)
+        session.installed = installed
+        self._describe(session, event, origin)
+        for refined in evidence.refine(session, event):
+            self._fold(session, refined)
+        self.history.save_session(session)
+        return session
+
+    def tick(self) -> float | None:
+        """Announce the waits whose hold is over. Return when to look again."""
+        now = self.context.clock()
+        for session in list(self.sessions.values()):
+            if _needs_watching(session):
+                self._watch(session, now)
+            elif session.ended:
+                del self.sessions[session.key]
+                self.examined.discard(session.key)
+        watched = filter(_needs_watching, self.sessions.values())
+        return min((_next_look(session, now) for session in watched), default=None)
+
+    def _session(self, event: Event) -> Session:
+        fresh = Session(event.agent, event.session)
+        if fresh.key not in self.sessions or event.type == "start":
+            stored = self.history.session(fresh.key) or fresh
+            # A session can be resumed on another desktop, whose worker then knows better.
+            if fresh.key not in self.sessions or stored.desk != self.context.desk:
+                self.sessions[fresh.key] = stored
+        return self.sessions[fresh.key]
+
+    def _describe(self, session: Session, event: Event, origin: Origin) -> None:
+        session.desk = self.context.desk
+        session.home = event.home or session.home
+        session.wants_title = self.context.keeps(session.agent, "title")
+        if event.transcript and not event.actor:
+            session.transcript = event.transcript
+        if event.type in ("call", "answer", "settle", "recover") and session.project:
+            return  # These come with every tool call, and say nothing new.
+        if event.cwd and not (event.actor and session.cwd):
+            session.cwd = event.cwd
+            session.project = whereabouts.project(event.cwd)
+            session.branch = whereabouts.branch(event.cwd)
+            session.in_quiet_folder = self.context.is_quiet_folder(session.agent, event.cwd)
+        whereabouts.complete(origin)
+        session.origin = origin
+        if session.key not in self.examined or not _same_process(session, event):
+            self.examined.add(session.key)
+            whereabouts.find_process(session, event, self.sessions.values())
+            session.headless = False
+
+    def _fold(self, session: Session, event: Event) -> None:
+        session.headless = session.headless or event.headless
+        session.title = label(event.title or session.title) if session.wants_title else ""
+        if event.text:
+            event.text = label(event.text, 400) if self.context.keeps(session.agent, "full") else ""
+        before = session.wait
+        if event.id and not self.history.is_new(session.key, event.id, self.context.clock()):
+            excuse = "duplicate"
+        else:
+            excuse = waits.fold(session, event, self.context.settings(session.agent).hold)
+        if excuse and event.kind:
+            wait = Wait(event.id, event.kind, event.at, event.at, cause=event.cause)
+            self.context.decline(_notice(session, wait), excuse)
+        if before and before is not session.wait:
+            self._close(session, before, waits.ending(before, event))
+
+    def _close(self, session: Session, wait: Wait, reason: str) -> None:
+        if not wait.token and reason == "replaced":
+            self._announce(session, wait)
+        if wait.token:
+            self.outbox.close(wait.token, reason)
+        else:
+            self.context.decline(_notice(session, wait), reason)
+
+    def _watch(self, session: Session, now: float) -> None:
+        waits.rewind(session, now)
+        if session.wait and not session.wait.token and now < session.wait.due:
+            return
+        events = evidence.observe(session, now)
+        if not session.ended and (not processes.alive(session) or now - session.updated > LIVE_FOR):
+            events = evidence.refine(session, Event("end", now))
+        if events or _is_due(session, now):
+            with self.history.transaction():
+                for event in events:
+                    self._fold(session, event)
+                if session.wait and _is_due(session, now):
+                    self._announce(session, session.wait)
+                self.history.save_session(session)
+
+    def _announce(self, session: Session, wait: Wait) -> None:
+        notice = _notice(session, wait)
+        wait.token = notice.token
+        self.outbox.open(notice, due=min(wait.due, self.context.clock()))
+
+
+def _same_process(session: Session, event: Event) -> bool:
+    if event.pid or not session.born:
+        return event.pid == session.pid
+    return session.pid in session.origin.ancestors
+
+
+def _is_due(session: Session, now: float) -> bool:
+    return bool(session.wait and not session.wait.token and session.wait.due <= now)
+
+
+def _needs_watching(session: Session) -> bool:
+    wait = session.wait
+    is_watchable = wait and (not wait.token or (wait.blocked and session.pid))
+    return bool(is_watchable or session.stumbled)
+
+
+def _next_look(session: Session, now: float) -> float:
+    wait = session.wait
+    return wait.due if wait and not wait.token else now + WATCH_EVERY
+
+
+def _notice(session: Session, wait: Wait) -> Notice:
+    notice = notice_from(session, wait.kind, wait.since, wait.id)
+    notice.length, notice.cause = wait.length, wait.cause
+    notice.title, notice.text = session.title, wait.text
+    return notice
+
+
+def notice_from(session: Session, kind: str, at: float, request_id: str) -> Notice:
+    return Notice(
+        token=new_token(),
+        at=at,
+        kind=kind,
+        agent=session.agent,
+        name=display_name(session.agent),
+        session=session.id,
+        request_id=request_id,
+        project=session.project,
+        branch=session.branch,
+        headless=session.headless,
+        in_quiet_folder=session.in_quiet_folder,
+        installed=session.installed,
+        place=session.key,
+    )

@@ -1,0 +1,187 @@
+"""The hook can do an agent no harm, whatever it is given."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.rig.waiting import DEADLINE, eventually
+
+FINISHED = {"agent": "aider", "session": "a1", "kind": "finished"}
+STOP = {"hook_event_name": "Stop", "session_id": "s", "prompt_id": "p", "cwd": "/work/shop"}
+HEAVY = {"typer", "rich", "asyncio", "filelock", "sqlite3", "desktop_notifier", "platformdirs"}
+HEAVY |= {"dataclasses", "typing", "pathlib", "subprocess", "psutil", "threading"}
+
+
+@pytest.fixture(autouse=True)
+def no_hold(home):
+    home.settings("[hold]\nblocked = 0\nfinished = 0\n")
+
+
+def is_silent(done):
+    return (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def log(home):
+    return json.loads(home.run("log", "--json").stdout)
+
+
+@pytest.mark.parametrize(
+    ("args", "stdin"),
+    [
+        (["claude", "--no-such-flag"], "{}"),
+        (["claude", "--state"], "{}"),
+        (["--help", "claude"], ""),
+        (["claude"], ""),
+        (["codex"], '{"hook_event_name": ["Stop"], "cwd": 7}'),
+        (["claude"], '{"hook_event_name": "FromTheFuture"}'),
+    ],
+)
+def test_odd_input_is_silent_and_starts_nothing(home, args, stdin):
+    assert is_silent(home.run("hook", *args, input=stdin))
+    assert not home.state.exists()
+
+
+@pytest.mark.slow
+def test_unusable_events_are_dropped_and_the_log_says_why(home):
+    events = {
+        "not valid JSON": ("claude", '{"secret": '),
+        "not a JSON object": ("claude", '["secret"]'),
+        "nested too deeply": ("codex", "[" * 200_000),
+        "agent must be one of": ("cursor", "{}"),
+        '"kind" must be one of': ("", '{"kind": "secret"}'),
+    }
+    for agent, payload in events.values():
+        assert is_silent(home.hook(agent, payload))
+    eventually(lambda: len(log(home)) == len(events))
+    for entry, cause in zip(log(home), events, strict=True):
+        assert cause in entry["explanation"]
+    assert "secret" not in home.run("log").stdout
+
+
+@pytest.mark.slow
+def test_an_endless_event_is_refused_under_a_memory_cap(home):
+    script = 'ulimit -d 200000; tr "\\0" " " </dev/zero 2>&- | "$0" hook claude'
+    assert is_silent(home.call("sh", "-c", script, home.executable))
+    assert "larger than 64 MiB" in eventually(lambda: log(home))[0]["explanation"]
+
+
+def test_a_huge_answer_and_transcript_give_one_short_banner(home, desktop):
+    home.settings('[desktop]\ndetail = "full"\n[hold]\nfinished = 0')
+    transcript = home.path / "transcript.jsonl"
+    with transcript.open("wb") as file:
+        file.truncate(500 * 1024 * 1024)
+    huge = {"last_assistant_message": "x" * 5_000_000, "transcript_path": str(transcript)}
+    assert is_silent(home.hook("claude", STOP | huge))
+    assert [(b.title, b.body) for b in desktop.wait_for(1)] == [("✅ Claude Code finished", "shop")]
+
+
+@pytest.mark.parametrize("state", ["/dev/null/state", "/proc/agent-notify"])
+def test_a_state_folder_that_cannot_be_written(home, state):
+    assert is_silent(home.hook("claude", STOP, env={"XDG_STATE_HOME": state}))
+
+
+def test_a_full_disk(home):
+    script = 'ulimit -f 0; exec "$0" hook claude'
+    assert is_silent(home.call("sh", "-c", script, home.executable, input=json.dumps(STOP)))
+    assert list(home.state.glob("desks/*/spool/*")) == []
+
+
+def start(home, *args):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return home.spawn(home.executable, "hook", *args, bufsize=0, **pipes)
+
+
+def test_an_event_is_acted_on_though_stdin_stays_open(home, desktop):
+    with start(home) as hook:
+        hook.stdin.write(json.dumps(FINISHED, indent=2).encode())
+        assert hook.wait(DEADLINE) == 0
+    assert desktop.wait_for(1)[0].title == "✅ aider finished"
+
+
+@pytest.mark.slow
+def test_a_silent_open_stdin_is_given_up_on(home):
+    with start(home, "claude") as hook:
+        assert hook.wait(DEADLINE) == 0
+
+
+def test_sigterm_does_not_lose_the_event(home, desktop):
+    def ignores_sigterm():
+        with open(f"/proc/{hook.pid}/status") as status:
+            mask = next(line.split()[1] for line in status if line.startswith("SigIgn"))
+        return int(mask, 16) >> (signal.SIGTERM - 1) & 1
+
+    with start(home, "claude") as hook:
+        eventually(ignores_sigterm)
+        hook.terminate()
+        assert hook.communicate(json.dumps(STOP).encode()) == (b"", b"")
+    assert len(desktop.wait_for(1)) == 1
+
+
+@pytest.mark.parametrize(
+    ("bus", "reason"), [(None, "no_desktop"), ("unix:path=/nowhere/bus", "no_bus")]
+)
+def test_without_a_bus_the_pipes_close_and_the_receipt_says_why(home, bus, reason):
+    assert is_silent(home.hook("", FINISHED, env={"DBUS_SESSION_BUS_ADDRESS": bus}))
+    eventually(lambda: [(e["status"], e["reason"]) for e in log(home)] == [("rejected", reason)])
+
+
+def test_a_project_with_its_own_json_and_socket_modules(home, desktop):
+    for module in ("json", "socket", "asyncio"):
+        home.write(f"shop/{module}.py", "raise SystemExit(2)")
+    assert is_silent(home.hook("claude", STOP, cwd=home.path / "shop"))
+    assert len(desktop.wait_for(1)) == 1
+
+
+def test_a_project_deleted_under_the_session(home, desktop):
+    script = 'mkdir gone; cd gone; rmdir ../gone; exec "$0" hook claude'
+    assert is_silent(home.call("sh", "-c", script, home.executable, input=json.dumps(STOP)))
+    assert desktop.wait_for(1)[0].body == "shop"
+
+
+@pytest.mark.parametrize("env", [{"PYTHONIOENCODING": "cp932"}, {"LC_ALL": "C", "LANG": None}])
+def test_names_survive_any_locale_a_bom_a_lone_surrogate_and_a_nul(home, desktop, env):
+    event = '\ufeff{"kind": "failed", "session": "\\ud83d", "cwd": "/x/設計\\ud83d\\u0000🚀"}'
+    assert is_silent(home.hook("", event, env=env))
+    assert desktop.wait_for(1)[0].body == "設計🚀"
+    assert home.run("status", env=env).returncode == home.run("log", env=env).returncode == 0
+
+
+@pytest.mark.slow
+def test_text_stays_text_in_banners_status_and_log(home, desktop):
+    names = ["it's $(touch x)", "a<b & c", "--help", "[red]", "@everyone", "e\x1b]0;f\x07g"]
+    for number, name in enumerate(names):
+        home.hook("", {"kind": "question", "session": f"s{number}", "cwd": f"/work/{name}"})
+    literal = [*names[:-1], "e]0;fg"]
+    bodies = {banner.body for banner in desktop.wait_for(len(names))}
+    assert bodies == {name.replace("&", "&amp;").replace("<", "&lt;") for name in literal}
+    for command in ("status", "log"):
+        output = home.run(command).stdout
+        assert all(name in output for name in literal) and "\x1b" not in output
+    assert list(home.root.rglob("x")) == []
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "opencode"])
+def test_the_hook_loads_nothing_heavy(home, agent):
+    home.write(home.state / "install.json", "{}")
+    spy = """
+import os, sys
+before = set(sys.modules)
+from agent_notify.__main__ import main
+leave = os._exit
+os._exit = lambda code: (print(*set(sys.modules) - before, flush=True), leave(code))
+main()
+"""
+    event = json.dumps(STOP | {"event": "finished"})
+    done = home.call(sys.executable, "-c", spy, "hook", agent, "--state", home.state, input=event)
+    loaded = set(done.stdout.split())
+    assert f"agent_notify.agents.{agent}.events" in loaded and "agent_notify.spool" in loaded
+    assert not HEAVY & loaded
+    assert not any(name.startswith("agent_notify.inbox") for name in loaded)
+
+
+def test_a_purged_installation_stays_gone(home):
+    assert is_silent(home.run("hook", "claude", "--state", home.state, input=json.dumps(STOP)))
+    assert not home.state.exists()

@@ -1,0 +1,164 @@
+"""Every recording gives its banners, through the adapters, the real plugin and the worker."""
+
+import csv
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+import agent_notify
+from tests.rig.programs import need
+
+HERE = Path(__file__).parent
+PLUGIN = Path(agent_notify.__file__).parent / "agents/opencode/plugin.js"
+with (HERE / "recordings/expected.tsv").open() as table:
+    ROWS = {row["recording"]: row for row in csv.DictReader(table, delimiter="\t")}
+
+
+def load(name):
+    return [*map(json.loads, (HERE / f"recordings/{name}.jsonl").read_text("utf-8").splitlines())]
+
+
+def play(replay, agent, lines, repeats=1, before=lambda payload: {}):
+    began = replay.now
+    for line in lines:
+        replay.wait(began + line["at"] - replay.now)
+        changes = before(line["payload"]) or {}
+        for _ in range(repeats):
+            replay.hook(agent, line["payload"], **changes)
+            replay.wait(0)
+    replay.wait(60)
+
+
+def check(replay, name):
+    words = ROWS[name]["banners"].split()
+    pattern = "".join(f"({word.rstrip('?')} ){'?' * word.endswith('?')}" for word in words)
+    assert re.fullmatch(pattern, "".join(f"{kind} " for kind in replay.kinds)), replay.kinds
+    assert not any(message.urgent for message in replay.board.showing.values())
+
+
+@pytest.mark.parametrize("repeats", [1, 2], ids=["once", "twice"])
+@pytest.mark.parametrize(
+    "name", [n for n, row in ROWS.items() if not row["also needs"] and "opencode" not in n]
+)
+def test_payloads_alone(replay, monkeypatch, name, repeats):
+    if "headless" in name:
+        monkeypatch.setenv("CLAUDE_CODE_SESSION_ATTENDED", "0")
+    play(replay, name.split("/")[0], load(name), repeats)
+    check(replay, name)
+
+
+def through_plugin(home, name, *options):
+    events = (HERE / f"recordings/{name}.jsonl").read_bytes()
+    done = home.call(need("node"), HERE / "rig/plugin_host.mjs", PLUGIN, *options, input=events)
+    assert (done.returncode, done.stderr) == (0, "")
+    payloads = [json.loads(line) | {"pid": os.getpid()} for line in done.stdout.splitlines()]
+    return [{"at": payload["at"] / 1000, "payload": payload} for payload in payloads]
+
+
+@pytest.mark.parametrize("name", [name for name in ROWS if "opencode" in name])
+def test_opencode_through_the_plugin(home, replay, name):
+    play(replay, "opencode", through_plugin(home, name))
+    check(replay, name)
+    assert not any("elsewhere" in message.body for message in replay.board.shown)
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_a_plugin_that_loads_late_looks_sessions_up(home, replay, version):
+    name = f"opencode/{version}-subagent-permission"
+    play(replay, "opencode", through_plugin(home, name, "late"))
+    check(replay, name)
+    assert len({message.session for message in replay.board.shown}) == 1
+
+
+def test_claude_run_by_claude(replay):
+    lines = load("claude/nested")
+    inner = lines[5]["payload"]["session_id"]
+
+    def process_tree(payload):
+        pids = [os.getpid(), os.getppid()][payload["session_id"] != inner :]
+        return {"pid": pids[0], "ancestors": pids}
+
+    play(replay, "claude", lines, before=process_tree)
+    check(replay, "claude/nested")
+    assert "nested" in replay.reasons
+
+
+def test_claude_stop_that_another_hook_blocks(home, replay):
+    def status_file(payload):
+        status = "idle" if payload.get("stop_hook_active") else "busy"
+        content = {"sessionId": payload["session_id"], "status": status}
+        home.write(".claude/sessions/7.json", json.dumps(content))
+        assert not replay.kinds or payload["hook_event_name"] == "SessionEnd"
+        return {"pid": 7}
+
+    play(replay, "claude", load("claude/stop-blocked"), before=status_file)
+    check(replay, "claude/stop-blocked")
+
+
+def failure(info):
+    return {"type": "task_complete", "error": {"codex_error_info": info}}
+
+
+UNAUTHORISED = failure({"http_connection_failed": {"http_status_code": 401}})
+# What each recording's transcript held beside the usual: in the turn's context, and at its end.
+TRANSCRIPTS = {
+    "auto-review": ({"approvals_reviewer": "auto_review"}, None, ""),
+    "exec-error-401": ({}, UNAUTHORISED, "authentication"),
+    "exec-error-429": ({}, failure("usage_limit_exceeded"), "usage limit"),
+    "goal-continuation": ({}, None, ""),
+    "plan-proposed": ({"collaboration_mode": {"mode": "plan"}}, None, ""),
+    "question-default-mode-rejected": ({}, None, ""),
+    "tui-error-401": ({}, UNAUTHORISED, "authentication"),
+    "tui-error-429": ({}, failure("usage_limit_exceeded"), "usage limit"),
+    "tui-error-500": ({}, failure("internal_server_error"), "server error"),
+}
+
+
+@pytest.mark.parametrize(
+    "name", [n for n, row in ROWS.items() if row["also needs"] == "transcript"]
+)
+def test_codex_with_its_transcript(home, replay, name):
+    context, error, cause = TRANSCRIPTS[name.removeprefix("codex/")]
+    lines, path = load(name), home.write("rollout.jsonl", "")
+    turns = [*dict.fromkeys(t for line in lines if (t := line["payload"].get("turn_id")))]
+    last = [line["payload"] for line in lines if line["payload"].get("turn_id")][-1]
+
+    def write(kind, payload):
+        with path.open("a") as file:
+            print(json.dumps({"type": kind, "payload": payload}), file=file)
+
+    def begin(turn):
+        write("event_msg", {"type": "task_started", "turn_id": turn})
+        write("turn_context", {"turn_id": turn, "approvals_reviewer": "user"} | context)
+
+    def transcript(payload):
+        event, turn = payload["hook_event_name"], payload.get("turn_id")
+        if event == "UserPromptSubmit" and turn != turns[0]:
+            begin(turn)
+        if event == "Stop" and "plan" in name and turn == turns[0]:
+            write(
+                "event_msg", {"type": "item_completed", "turn_id": turn, "item": {"type": "Plan"}}
+            )
+        if event == "Stop":
+            write("event_msg", {"type": "task_complete", "turn_id": turn})
+        if event == "Stop" and "goal" in name and turn != turns[-1]:
+            begin(turns[turns.index(turn) + 1])
+        if error and payload is last:
+            assert not replay.kinds, "told while Codex was still retrying"
+            write("event_msg", error | {"turn_id": turn})
+        return {"transcript": str(path)}
+
+    write("session_meta", {"originator": "codex_exec" if "exec" in name else "codex-tui"})
+    begin(turns[0])
+    play(replay, "codex", lines, before=transcript)
+    check(replay, name)
+    assert replay.board.shown[-1].body.endswith(cause)
+
+
+@pytest.mark.parametrize("name", [name for name in ROWS if re.match(r"codex/\w+-error", name)])
+def test_codex_failure_is_told_once_without_a_transcript(replay, name):
+    play(replay, "codex", load(name))
+    check(replay, name)
