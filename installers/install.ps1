@@ -1,0 +1,88 @@
+# Installs or upgrades agent-notify, runs its setup, and sends a test notification.
+#
+#   installers\install.ps1 [SETUP FLAGS]        from the clone that holds this script
+#   install.ps1 --from GIT_URL [SETUP FLAGS]    from any other clone or repository
+#
+# This must run on Windows PowerShell 5.1, which reads a file without a BOM as ANSI: ASCII only.
+
+function Has($Name) { [bool](Get-Command $Name -CommandType Application -ErrorAction Ignore) }
+
+function Run {
+    $name, $rest = $args
+    & $name @rest | Out-Host
+    if ($LASTEXITCODE -ne 0) {
+        throw "$name failed. If it names a file in use, close your agents and run this again."
+    }
+}
+
+function Find-Python {
+    foreach ($name in 'py', 'python', 'python3') {
+        if (-not (Has $name)) { continue }
+        # The Microsoft Store's placeholder for Python fails this too.
+        & $name -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>$null | Out-Null
+        if ($LASTEXITCODE -eq 0) { return $name }
+    }
+    throw 'agent-notify needs Python 3.11 or newer. Install that, or uv, which brings its own.'
+}
+
+function Install-Program($Bin) {
+    if (Has uv) {
+        $env:UV_TOOL_BIN_DIR = $Bin
+        Run uv tool install --quiet --reinstall-package agent-notify --compile-bytecode '.[apprise]'
+    } elseif (Has pipx) {
+        $env:PIPX_BIN_DIR = $Bin
+        Run pipx install --force '.[apprise]'
+    } else {
+        $venv = Join-Path ([Environment]::GetFolderPath('LocalApplicationData', 'Create')) 'Programs/agent-notify'
+        $scripts = Join-Path $venv $(if ($suffix) { 'Scripts' } else { 'bin' })
+        $python = Join-Path $scripts "python$suffix"
+        if (-not (Test-Path -LiteralPath $python)) { Run (Find-Python) -m venv $venv }
+        Run $python -m pip install --quiet --disable-pip-version-check '.[apprise]'
+        [void][IO.Directory]::CreateDirectory($Bin)
+        [IO.File]::Copy((Join-Path $scripts "agent-notify$suffix"), $program, $true)
+    }
+}
+
+$suffix = if ($env:OS -eq 'Windows_NT') { '.exe' } else { '' }
+$bin = Join-Path (Join-Path $HOME '.local') 'bin'
+$program = Join-Path $bin "agent-notify$suffix"
+$source, $flags, $clone = "$PSScriptRoot/..", @($args), $null
+$callers = $env:UV_TOOL_BIN_DIR, $env:PIPX_BIN_DIR
+
+try {
+    if ($flags.Count -gt 0 -and $flags[0] -eq '--from') {
+        if ($flags.Count -lt 2) { throw '--from needs a git URL or a folder.' }
+        $source, $flags = $flags[1], @($flags | Select-Object -Skip 2)
+    } elseif (-not (Test-Path -LiteralPath "$source/agent_notify")) {
+        throw 'this script is not in a clone. Add --from GIT_URL.'
+    }
+    if (-not (Test-Path -LiteralPath "$source/agent_notify" -ErrorAction Ignore)) {
+        if (-not (Has git)) { throw "installing from $source needs git. Install that first." }
+        $clone = Join-Path ([IO.Path]::GetTempPath()) ([IO.Path]::GetRandomFileName())
+        git clone --quiet --depth 1 '--' ($source -replace '^git\+') $clone
+        if ($LASTEXITCODE -ne 0) { throw "$source cannot be cloned." }
+        $source = $clone
+    }
+    Write-Host 'Installing agent-notify.'
+    Push-Location -LiteralPath $source
+    try { Install-Program $bin } finally { Pop-Location }
+} catch {
+    [Console]::Error.WriteLine("install.ps1: $_")
+    exit 1
+} finally {
+    $env:UV_TOOL_BIN_DIR, $env:PIPX_BIN_DIR = $callers
+    if ($clone) { Remove-Item -LiteralPath $clone -Recurse -Force -ErrorAction Ignore }
+}
+
+if (($env:PATH -split [IO.Path]::PathSeparator) -notcontains $bin) {
+    Write-Host "To do: put $bin on your PATH. The hooks work without that."
+}
+
+# Without a terminal on its input, setup leaves the test to us.
+'' | & $program setup @flags
+$status = $LASTEXITCODE
+if ($status -eq 2) { exit 2 }
+Write-Host -NoNewline 'Test notification: '
+& $program send agent-notify 'This is a test.'
+Write-Host 'If you saw none, `agent-notify doctor` shows what is in the way.'
+exit $status

@@ -1,0 +1,156 @@
+"""Each way to install, from local wheels, down to a banner from the installed hook command."""
+
+import contextlib
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.rig import CACHE, REPO, need
+from tests.rig.home import Home
+from tests.rig.programs import system_path
+
+pytestmark = pytest.mark.slow
+WHEELS = CACHE / "wheels"
+PATIENCE = 600
+
+
+@pytest.fixture
+def home():
+    """An awkwardly named account with Codex's folder, and without agent-notify, uv or pipx."""
+    if not WHEELS.exists():
+        pytest.skip("there are no wheels to install from: scripts/wheelhouse gets them")
+    with contextlib.closing(Home("O'Brien José $x")) as home:
+        home.executable.unlink()
+        tools = home.root / "tools"
+        tools.mkdir()
+        for program in Path(system_path()).iterdir():
+            if program.name not in ("uv", "pipx"):
+                (tools / program.name).symlink_to(program)
+        home.env |= {
+            "PATH": f"{home.bin}:{tools}",
+            "PIP_CONFIG_FILE": "/dev/null",
+            "PIP_NO_INDEX": "1",
+            "PIP_FIND_LINKS": str(WHEELS),
+        }
+        uv = f"no-index = true\noffline = true\nfind-links = [{json.dumps(str(WHEELS))}]\n"
+        home.write(".config/uv/uv.toml", uv)
+        home.write(".codex/config.toml", "")
+        yield home
+
+
+@pytest.fixture
+def clone(home):
+    folder = home.path / "clone"
+    for name in ("agent_notify", "installers"):
+        shutil.copytree(REPO / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(REPO / name, folder)
+    succeed(home, need("git"), "init", "--quiet", folder)
+    commit(home, folder)
+    return folder
+
+
+@pytest.fixture
+def uv(home):
+    (home.bin / "uv").symlink_to(need("uv"))
+
+
+def succeed(home, *argv, **options):
+    done = home.call(*argv, timeout=PATIENCE, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def commit(home, folder):
+    succeed(home, "git", "add", ".", cwd=folder)
+    who = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    succeed(home, "git", *who, "commit", "--quiet", "--message=Release", cwd=folder)
+
+
+def package(home):
+    [found] = home.path.glob(".local/**/site-packages/agent_notify/__init__.py")
+    return found.parent
+
+
+def assert_the_hook_raises_a_banner(home, desktop):
+    shutil.rmtree(home.path / "clone")
+    hooks = json.loads((home.path / ".codex/hooks.json").read_text("utf-8"))["hooks"]
+    before = len(desktop.shown)
+    event = {"hook_event_name": "Stop", "session_id": "s", "turn_id": "t", "cwd": str(home.project)}
+    succeed(home, "sh", "-c", hooks["Stop"][0]["hooks"][0]["command"], input=json.dumps(event))
+    [banner] = desktop.wait_for(before + 1)[before:]
+    assert banner.title == "✅ Codex finished"
+
+
+def assert_complete(home):
+    assert (package(home).parent / "apprise").is_dir()
+    assert list(package(home).glob("agents/claude/__pycache__/events.*.pyc"))
+
+
+def test_uv_from_a_git_url_and_again_to_upgrade(home, desktop, clone, uv):
+    script = shutil.copy(clone / "installers/install.sh", home.path)
+    install = ["sh", script, "--from", clone.as_uri()]
+    assert "with uv" in succeed(home, *install, "--desktop", "--mcp")
+    assert [banner.body for banner in desktop.shown] == ["This is a test."]
+    hooks = (home.path / ".codex/hooks.json").read_bytes()
+
+    home.write(clone / "agent_notify/newer.py", "")
+    commit(home, clone)
+    assert "Codex: desktop, mcp" in succeed(home, *install)
+    assert (package(home) / "newer.py").exists()
+    assert (home.path / ".codex/hooks.json").read_bytes() == hooks
+    assert_complete(home)
+    assert_the_hook_raises_a_banner(home, desktop)
+    succeed(home, home.path / ".local/bin/agent-notify", "remove")
+    assert not (home.path / ".codex/hooks.json").exists()
+
+
+def test_pipx_from_a_clone(home, desktop, clone):
+    pipx = home.root / "pipx"
+    succeed(
+        home, need("uv"), "pip", "install", "--python", sys.executable, "--target", pipx, "pipx"
+    )
+    home.stand_in("pipx", f'PYTHONPATH={pipx} exec python3 -m pipx "$@"')
+    assert "with pipx" in succeed(home, "sh", "installers/install.sh", cwd=clone)
+    assert len(desktop.shown) == 1
+    assert_complete(home)
+    assert_the_hook_raises_a_banner(home, desktop)
+
+
+def test_a_venv_from_a_clone_succeeds_with_no_desktop_and_says_so(home, request, clone):
+    output = succeed(home, "sh", clone / "installers/install.sh", "--desktop")
+    assert "with venv" in output and "submitted" not in output.lower()
+    assert output.count("Test notification") == 1
+    assert_complete(home)
+    assert_the_hook_raises_a_banner(home, request.getfixturevalue("desktop"))
+
+
+def test_a_built_wheel_works_installed_and_is_refused_from_uvx(home, desktop, clone, uv):
+    succeed(home, "uv", "build", "--wheel", "--out-dir", home.root / "dist", cwd=clone)
+    [wheel] = (home.root / "dist").glob("*.whl")
+    throwaway = home.call("uv", "tool", "run", "--from", wheel, "agent-notify", "setup")
+    assert throwaway.returncode == 1 and "installers/install.sh" in throwaway.stderr
+    assert not (home.path / ".codex/hooks.json").exists()
+
+    succeed(home, "uv", "tool", "install", wheel)
+    succeed(home, home.path / ".local/bin/agent-notify", "setup", "--mcp", "--agent=codex")
+    succeed(home, home.path / ".local/bin/agent-notify", "setup", "--agent=opencode")
+    assert_the_hook_raises_a_banner(home, desktop)
+
+
+def test_another_program_of_our_name_is_not_overwritten(home, clone, uv):
+    theirs = home.write(".local/bin/agent-notify", "#!/usr/bin/env node\n")
+    done = home.call("sh", clone / "installers/install.sh")
+    assert done.returncode == 1 and f"{theirs} is another program" in done.stderr
+    assert theirs.read_text() == "#!/usr/bin/env node\n"
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"), [([], "Add --from GIT_URL"), (["--from", "nowhere"], "cannot be cloned")]
+)
+def test_with_no_source_it_says_what_is_missing(home, flags, cause):
+    done = home.call("sh", shutil.copy(REPO / "installers/install.sh", home.path), *flags)
+    assert done.returncode == 1 and cause in done.stderr
