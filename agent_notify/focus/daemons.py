@@ -57,8 +57,9 @@ def _works_in(client: Process, cwd: str) -> bool:
     folder = processes.ask(client.cwd, "")
     arguments = [part for argument in _arguments(client) for part in _split_option(argument)]
     named = [value for flag, value in pairwise(arguments) if flag in ("-C", "--cd", "--dir")]
-    if processes.name(client).startswith("opencode"):
-        named += arguments[:1]  # `opencode FOLDER`
+    if processes.name(client).startswith("opencode") and "run" not in arguments:
+        # `opencode FOLDER`
+        named += [word for before, word in pairwise(["", *arguments]) if not before.startswith("-")]
     folders = filter(os.path.isdir, (os.path.join(folder, name) for name in named))
     return bool(cwd and folder) and os.path.realpath(next(folders, folder)) == os.path.realpath(cwd)
 

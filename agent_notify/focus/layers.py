@@ -59,7 +59,7 @@ def go_to(terminal: Terminal, depth: int = 0) -> tuple[list[str], str]:
     else:
         done, obstacle = [], f"no terminal is known to be attached to {multiplexer.NAME}"
     if not selected:
-        return done, f"{multiplexer.NAME} did not select the pane"
+        return done, f"could not select the {multiplexer.NAME} pane"
     return [*done, f"selected the {multiplexer.NAME} pane"], obstacle
 
 

@@ -6,31 +6,46 @@ from dataclasses import replace
 from agent_notify.focus.programs import bounded
 from agent_notify.focus.terminal import Terminal
 from agent_notify.model import Origin
+from agent_notify.origin import DESKTOP_VARIABLES
 
 # A process with none of these has neither a terminal nor a window.
 _SIGNS = {"TERM", "TMUX", "SSH_TTY", "DISPLAY", "WAYLAND_DISPLAY", "__CFBundleIdentifier"}
+_OTHER_HOSTS = ("tmux", "zellij", "sshd")
 _MARKS = ("WINDOWID", "TMUX_PANE", "ZELLIJ_PANE_ID", "KITTY_WINDOW_ID", "WEZTERM_PANE")
 
 
-@bounded(1.0, Terminal)
 def locate(
     origin: Origin, cwd: str, previous: Terminal | None = None, at_prompt: bool = False
 ) -> Terminal:
     """`previous` is the last result for this session. `at_prompt`: a prompt was just submitted."""
+    terminal = _find(origin, cwd, previous or Terminal(), at_prompt)
+    if not terminal.pids:
+        # Its desktop can still say whether the screen is locked.
+        desktop = {name: origin.env[name] for name in DESKTOP_VARIABLES if name in origin.env}
+        return replace(terminal, env=desktop)
+    if at_prompt:
+        return replace(terminal, typed_in=terminal.typed_in | _typed_in(terminal))
+    return terminal
+
+
+@bounded(0, Terminal)
+def _find(origin: Origin, cwd: str, previous: Terminal, at_prompt: bool) -> Terminal:
     if sys.platform != "win32" and not _SIGNS & origin.env.keys():
         return Terminal()
-    from agent_notify.focus import daemons, layers, processes
+    from agent_notify.focus import daemons
 
-    previous = previous or Terminal()
     if daemon := daemons.among(origin.ancestors):
-        terminal = daemons.terminal(daemon, cwd, None if at_prompt else previous)
-    elif previous.tty and previous.pids[-1] in origin.ancestors:
-        terminal = previous
-    else:
-        terminal = _from_ancestors(origin)
-    if at_prompt and processes.is_open(terminal):
-        return replace(terminal, typed_in=terminal.typed_in | layers.typed_in(terminal))
-    return terminal
+        return daemons.terminal(daemon, cwd, None if at_prompt else previous)
+    if previous.tty and previous.pids[-1] in origin.ancestors:
+        return previous
+    return _from_ancestors(origin)
+
+
+@bounded(1.0, dict[str, str])
+def _typed_in(terminal: Terminal) -> dict[str, str]:
+    from agent_notify.focus import layers
+
+    return layers.typed_in(terminal)
 
 
 def _from_ancestors(origin: Origin) -> Terminal:
@@ -43,7 +58,7 @@ def _from_ancestors(origin: Origin) -> Terminal:
         ancestors += [init for init in processes.existing([1]) if processes.tty(init)]
     for process in ancestors:
         # Either of these means that the terminal has closed, and what lies above only started it.
-        if windows.is_emulator(process) and sys.platform != "win32":
+        if windows.is_emulator(process) or processes.name(process).startswith(_OTHER_HOSTS):
             return Terminal()
         if processes.tty(process):
             theirs = processes.variables(process)

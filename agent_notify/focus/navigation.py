@@ -11,7 +11,7 @@ class Arrival(NamedTuple):
     message: str
 
 
-@bounded(1.0, lambda: False)
+@bounded(1.5, lambda: False)
 def in_front(terminal: Terminal) -> bool:
     """Whether that very pane, and the window around it, is certainly in front."""
     if not terminal.pids:
@@ -21,7 +21,7 @@ def in_front(terminal: Terminal) -> bool:
     return layers.in_front(terminal)
 
 
-@bounded(1.0, lambda: False)
+@bounded(1.5, lambda: False)
 def reachable(terminal: Terminal) -> bool:
     """Whether `go_to` has a window to raise or a visible pane to select."""
     if not terminal.pids:
@@ -31,7 +31,7 @@ def reachable(terminal: Terminal) -> bool:
     return layers.reachable(terminal)
 
 
-@bounded(1.0, list[Terminal])
+@bounded(1.5, list[Terminal])
 def outlets(terminal: Terminal) -> list[Terminal]:
     """The open terminals that a person sees this one through, the likeliest first."""
     if not terminal.tty:
@@ -43,8 +43,6 @@ def outlets(terminal: Terminal) -> list[Terminal]:
 
 def over_ssh(terminal: Terminal) -> bool:
     """Whether the person is at the far end of SSH. A pane's variables go stale: ask its clients."""
-    if not terminal.remote and not {"TMUX", "ZELLIJ_SESSION_NAME"} & terminal.env.keys():
-        return False
     return any(outlet.remote for outlet in outlets(terminal)[:1])
 
 

@@ -25,7 +25,7 @@ _FORMAT = " ".join(f"#{{{field}}}" for field in _Row._fields) + "."
 
 
 def clients(terminal: Terminal) -> list[Client] | None:
-    pane = terminal.env.get("TMUX_PANE", "")
+    pane = _variables(terminal).get("TMUX_PANE", "")
     where = ("display-message", "-p", "-t", pane, "#{pane_tty} #{session_id}")
     first, *lines = (_tmux(terminal, *where, ";", "list-clients", "-F", _FORMAT) or "").split("\n")
     tty, _, session = first.partition(" ")
@@ -44,9 +44,11 @@ def clients(terminal: Terminal) -> list[Client] | None:
 
 
 def select(terminal: Terminal, client: Terminal | None) -> bool:
-    pane = terminal.env.get("TMUX_PANE", "")
+    pane = _variables(terminal).get("TMUX_PANE", "")
     if client:
         return _tmux(terminal, "switch-client", "-c", client.tty, "-t", pane) is not None
+    if clients(terminal) is None:
+        return False
     return _tmux(terminal, "select-window", "-t", pane, ";", "select-pane", "-t", pane) is not None
 
 
@@ -57,7 +59,13 @@ def _described(client: Terminal, row: _Row) -> Terminal:
     return client
 
 
+def _variables(terminal: Terminal) -> dict[str, str]:
+    """As tmux gave them to the pane. A nested client blanks its own, and some agents strip them."""
+    return terminal.env | processes.variables(processes.living(terminal)[-1])
+
+
 def _tmux(terminal: Terminal, *arguments: str) -> str | None:
-    if not {"TMUX", "TMUX_PANE"} <= terminal.env.keys():
+    env = _variables(terminal)
+    if not {"TMUX", "TMUX_PANE"} <= env.keys():
         return None
-    return run(terminal.env, "tmux", "-S", terminal.env["TMUX"].rsplit(",", 2)[0], *arguments)
+    return run(env, "tmux", "-S", env["TMUX"].rsplit(",", 2)[0], *arguments)
