@@ -1,0 +1,108 @@
+"""Claude Code's own interface, in tmux."""
+
+import json
+import os
+import signal
+
+from tests.rig import eventually
+from tests.rig.banners import wire
+from tests.rig.steps import Fail, Say, Stall
+
+UNTIL_GO = "touch started; until test -e go; do sleep 0.1; done"
+
+
+def test_each_wait_of_a_session_is_told_once_and_withdrawn(claude, home, model, desktop):
+    banners = wire(claude, desktop)
+    terminal = claude.open()
+
+    # No hook marks an approval, yet its banner must not last as long as the command.
+    terminal.submit(model.script(claude.shell(UNTIL_GO)))
+    terminal.wait_for("Do you want to proceed?")
+    banners.expect("approval")
+    terminal.press("Enter")
+    eventually((home.project / "started").exists)
+    banners.expect_withdrawal()
+    (home.project / "go").touch()
+    banners.expect("finished")
+
+    # A question is answered, and the rest of its turn interrupted.
+    terminal.submit(model.script(claude.question(), rest := Stall()))
+    terminal.wait_for("Warm")
+    banners.expect("question")
+    terminal.press("Enter")
+    rest.wait()
+    banners.expect_withdrawal()
+    terminal.press("Escape")
+    terminal.wait_for("Interrupted")
+    banners.expect_no_change()
+
+    terminal.submit(model.script(Fail(429)))
+    banners.expect("failed")
+
+    # The parent stops while its subagent works, and is woken by the result.
+    child = model.script(work := Stall(claude.shell("touch child")))
+    terminal.submit(parent := model.script(claude.subagent(child)))
+    work.wait()
+    eventually(lambda: len(model.asked(parent)) == 2)
+    banners.expect_withdrawal()
+    banners.expect_no_change()
+    work.release()
+    terminal.wait_for("Do you want to proceed?")
+    banners.expect("approval")
+    terminal.press("Enter")
+    banners.expect("finished")
+    banners.expect_no_change()
+
+    terminal.submit("/exit")
+    banners.expect_withdrawal()
+
+
+def test_a_plan_is_told_as_one(claude, model, desktop):
+    banners = wire(claude, desktop)
+    terminal = claude.open(mode="plan")
+    terminal.submit(model.script(*claude.plan(), rest := Stall()))
+    terminal.wait_for("Would you like to proceed?")
+    banners.expect("plan")
+    terminal.press("Enter")
+    rest.wait()
+    banners.expect_withdrawal()
+    rest.release()
+    banners.expect("finished")
+
+
+def test_a_stop_that_a_slow_hook_blocks_is_no_finish(claude, home, model, desktop):
+    check = "test -e checked && exit; touch checked; until test -e go; do sleep 0.1; done"
+    hook = {"type": "command", "command": f"{check}; echo Keep going >&2; exit 2"}
+    home.write(".claude/settings.json", json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}}))
+    banners = wire(claude, desktop)
+    claude.open().submit(model.script(Say(), rest := Stall()))
+    eventually((home.project / "checked").exists)
+    banners.expect_no_change()
+    (home.project / "go").touch()
+    rest.wait()
+    banners.expect_no_change()
+    rest.release()
+    banners.expect("finished")
+
+
+def test_a_run_inside_a_session_is_not_told(claude, model, desktop):
+    banners = wire(claude, desktop)
+    terminal = claude.open("--allowedTools", "Bash")
+    inner = model.script()
+    terminal.submit(model.script(claude.shell(f"claude -p {inner} >/dev/null"), rest := Stall()))
+    rest.wait()
+    assert model.asked(inner)
+    banners.expect_no_change()
+    rest.release()
+    banners.expect("finished")
+
+
+def test_a_killed_session_leaves_no_banner_and_no_wait(claude, home, model, desktop):
+    banners = wire(claude, desktop)
+    terminal = claude.open()
+    terminal.submit(model.script(claude.shell("touch file")))
+    banners.expect("approval")
+    assert home.run("status", "--count").stdout.strip() == "1"
+    os.kill(terminal.pid, signal.SIGKILL)
+    banners.expect_withdrawal()
+    assert home.run("status", "--count").stdout.strip() == "0"

@@ -1,0 +1,102 @@
+"""Codex's own interface, in tmux."""
+
+import json
+
+import pytest
+
+from tests.rig import eventually
+from tests.rig.banners import wire
+from tests.rig.steps import Fail, Say, Stall
+
+APPROVAL = "Would you like to run the following command?"
+
+
+def test_each_wait_of_a_session_is_told_once_and_withdrawn(codex, model, desktop):
+    banners = wire(codex, desktop)
+    terminal = codex.open(daemon=True)
+
+    # A command is approved, and the rest of its turn interrupted.
+    terminal.submit(model.script(codex.shell("touch file"), rest := Stall()))
+    terminal.wait_for(APPROVAL)
+    banners.expect("approval")
+    terminal.press("y")
+    rest.wait()
+    banners.expect_withdrawal()
+    terminal.press("Escape")
+    terminal.wait_for("interrupted")
+    banners.expect_no_change()
+
+    # A subagent's approval is the session's. Its finish is nothing.
+    child = model.script(codex.shell("touch child"))
+    terminal.submit(model.script(codex.subagent(child), codex.wait_for_subagent(), rest := Stall()))
+    terminal.wait_for(APPROVAL)
+    banners.expect("approval")
+    terminal.press("y")
+    rest.wait()
+    banners.expect_withdrawal()
+    banners.expect_no_change()
+    rest.release()
+    banners.expect("finished")
+
+    terminal.submit(model.script(Fail(429)))
+    banners.expect("failed")
+
+    # This kind of question leaves the turn running, and covers its finish.
+    terminal.submit(prompt := model.script(codex.async_question()))
+    banners.expect("question")
+    eventually(lambda: len(model.asked(prompt)) == 2)
+    banners.expect_no_change()
+
+
+def test_plan_mode_asks_a_question_and_proposes_a_plan(codex, model, desktop):
+    banners = wire(codex, desktop)
+    terminal = codex.open()
+    prompt = model.script(codex.question(), plan := Stall(codex.plan()), rest := Stall())
+    terminal.submit(f"/plan {prompt}")
+    terminal.wait_for("Warm")
+    banners.expect("question")
+    terminal.press("Enter")
+    plan.wait()
+    banners.expect_withdrawal()
+    plan.release()
+    terminal.wait_for("Implement this plan?")
+    banners.expect("plan")
+    terminal.press("Enter")
+    rest.wait()
+    banners.expect_withdrawal()
+    rest.release()
+    banners.expect("finished")
+
+
+def test_an_approval_that_the_reviewer_model_decides_is_no_wait(codex, home, model, desktop):
+    banners = wire(codex, desktop)
+    terminal = codex.open("-c", "approvals_reviewer=auto_review")
+    review = Stall(Say(json.dumps({"outcome": "allow"})))
+    terminal.submit(model.script(codex.shell("touch file"), review))
+    review.wait()
+    banners.expect_no_change()
+    review.release()
+    banners.expect("finished")
+    assert (home.project / "file").exists()
+
+
+def test_a_goal_is_finished_only_after_its_last_turn(codex, model, desktop):
+    banners = wire(codex, desktop)
+    last = Stall(codex.tool("goals__update_goal", {"status": "complete"}))
+    codex.open().submit(f"/goal {model.script(Say(), Say(), last)}")
+    last.wait()
+    banners.expect_no_change()
+    last.release()
+    banners.expect("finished")
+    banners.expect_no_change()
+
+
+@pytest.mark.parametrize(("last", "kind"), [(Fail(500), "failed"), (Say(), "finished")])
+def test_a_failed_request_is_not_told_while_it_is_retried(codex, model, desktop, last, kind):
+    banners = wire(codex, desktop)
+    codex.open().submit(model.script(Fail(500), retry := Stall(last)))
+    retry.wait()
+    banners.expect_no_change()
+    retry.release()
+    banners.expect(kind)
+    banners.expect_no_change()
