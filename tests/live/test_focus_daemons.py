@@ -1,0 +1,42 @@
+"""Two real terminals on an agent's shared daemon, which has the first one's variables."""
+
+import pytest
+
+from tests.focus.stage import X11, Tmux
+from tests.rig import eventually
+from tests.rig.banners import TITLES, wire
+from tests.rig.codex import Codex
+from tests.rig.opencode import OpenCode
+
+
+@pytest.mark.parametrize("name", ["codex", "opencode"])
+def test_the_second_terminal_is_not_taken_for_the_first(home, model, desktop, name):
+    x11, tmux = X11(home, desktop.display), Tmux(home)
+    home.env |= x11.env
+    agent = Codex(home, model) if name == "codex" else OpenCode(home, model, 2)
+    shop, blog = home.project, home.project / "blog"
+    blog.mkdir()
+    wire(agent, desktop)
+
+    first = agent.open(daemon=True)
+    x11.open("first", *tmux.command, "attach", "-t", first.pane)
+    home.project = blog
+    second = agent.open(daemon=True)
+    x11.open("second", *tmux.command, "attach", "-t", second.pane)
+    x11.activate("first")
+    x11.xdotool("key", "shift")
+
+    second.submit(model.script(agent.shell("touch file")))
+    [banner] = desktop.wait_for(1)
+    assert banner.title == TITLES["approval"].format(agent.label)
+    assert banner.body.startswith("blog")
+    assert any({"--managed-daemon", "--service"} & set(p.cmdline()) for p in home.processes())
+
+    # The first is found too: its own approval is quiet while it is in front.
+    x11.xdotool("key", "shift")
+    first.submit(model.script(agent.shell(f"touch {shop}/file")))
+    eventually(lambda: '"focused"' in home.run("log", "--json").stdout)
+    assert desktop.shown == [banner]
+
+    desktop.click()
+    eventually(lambda: x11.active() == "second")
