@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from agent_notify import __version__
-from agent_notify.cli import config, device, doctor, log, send, sessions, setup
+from agent_notify.cli import config, device, doctor, inbox, log, send, sessions, setup
 from agent_notify.cli.output import complain, say
 from agent_notify.errors import UserError
 
@@ -76,6 +76,7 @@ for command in (
 app.command(hidden=True)(sessions.click)
 app.add_typer(config.app, name="config")
 app.add_typer(device.app, name="device")
+app.add_typer(inbox.app, name="inbox")
 
 
 def run() -> int:

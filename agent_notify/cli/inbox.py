@@ -1,0 +1,143 @@
+"""`inbox`: messages between sessions."""
+
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from agent_notify import agents, paths
+from agent_notify.cli.output import JsonFlag, complain, print_json, print_table, say
+from agent_notify.cli.sessions import SESSION
+
+if TYPE_CHECKING:
+    from agent_notify.inbox.store import Inbox
+
+app = typer.Typer(no_args_is_help=True)
+Session = Annotated[str, typer.Argument(help=SESSION)]
+
+
+@app.callback()
+def inbox() -> None:
+    """Pass messages between sessions. Each is kept until it is acknowledged.
+
+    Agents get the same as MCP tools from `agent-notify setup --inbox`.
+
+    Example: agent-notify inbox send codex "The schema has changed; rebase first."
+    """
+
+
+@app.command("agents")
+def list_agents(as_json: JsonFlag = False) -> None:
+    """List the sessions that can be sent a message.
+
+    Example: agent-notify inbox agents --json
+    """
+    from agent_notify.inbox import directory
+
+    with _open() as inbox:
+        rows = directory.listing(inbox, directory.everyone(inbox))
+    if as_json:
+        print_json(rows)
+    elif rows:
+        columns = ("state", "agent", "project", "pending", "session")
+        shown = [row | {"agent": agents.display_name(row["agent"])} for row in rows]
+        print_table([c.title() for c in columns], [[str(r[c]) for c in columns] for r in shown])
+    else:
+        say("No session is known yet. One appears with its first hook event or tool call.")
+
+
+@app.command()
+def send(
+    session: Session,
+    text: Annotated[str, typer.Argument(help="At most 64 KiB.")],
+    request_id: Annotated[str, typer.Option(help="A retry with this id is stored once.")] = "",
+    reply_to: Annotated[str, typer.Option(help="The id of the message that this answers.")] = "",
+    as_json: JsonFlag = False,
+) -> None:
+    """Store a message for a session, and nudge it.
+
+    Example: agent-notify inbox send shop "CI is green" --request-id build-512
+    """
+    from agent_notify.inbox import directory, post
+
+    with _open() as inbox:
+        known = directory.everyone(inbox)
+        sent = post.send(inbox, known, "", session, text, request_id=request_id, reply_to=reply_to)
+        agent = inbox.get(sent["id"]).recipient.partition(":")[0]
+        if not directory.has_inbox(inbox, agent):
+            name = agents.display_name(agent)
+            complain(f"{name} cannot read it until you run `agent-notify setup --inbox`.")
+    if as_json:
+        print_json(sent)
+    else:
+        say(f"{sent['id']} {sent['state']}, for {sent['to']} ({sent['recipient_state']}).")
+
+
+@app.command()
+def read(
+    session: Session,
+    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait if there is none.")] = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print a session's unacknowledged messages, and mark them as read.
+
+    Example: agent-notify inbox read aider --wait 60 --json
+    """
+    from agent_notify.inbox import directory, post
+
+    with _open() as inbox:
+        key = directory.find(directory.everyone(inbox), session).key
+        post.wait(inbox, key, wait, time.sleep)
+        messages = [post.contents(letter) for letter in inbox.read(key)]
+    if as_json:
+        print_json(messages)
+    else:
+        say("\n\n".join(map(_describe, messages)) or "No messages pending.")
+
+
+@app.command()
+def ack(
+    ids: Annotated[list[str], typer.Argument(metavar="ID...")], as_json: JsonFlag = False
+) -> None:
+    """Acknowledge messages, so that they are not offered again.
+
+    Example: agent-notify inbox ack 5f0c1a9e3b7d2c48
+    """
+    with _open() as inbox:
+        inbox.acknowledge(ids)
+    if as_json:
+        print_json({"acknowledged": ids})
+    else:
+        say(f"Acknowledged {', '.join(ids)}.")
+
+
+@app.command()
+def show(id: Annotated[str, typer.Argument(metavar="ID")], as_json: JsonFlag = False) -> None:
+    """Print a message and its state (stored, read or acknowledged), without changing it.
+
+    Example: agent-notify inbox show 5f0c1a9e3b7d2c48
+    """
+    from agent_notify.inbox import post
+
+    with _open() as inbox:
+        letter = inbox.get(id)
+    message = post.contents(letter) | post.progress(letter) | {"reply_to": letter.reply_to}
+    if as_json:
+        print_json(message | {"read_at": letter.read_at, "acknowledged_at": letter.acknowledged_at})
+    else:
+        say(f"{_describe(message)}\nTo {message['to']}: {letter.state}.")
+
+
+def _open() -> "closing[Inbox]":
+    from agent_notify.inbox.store import Inbox
+
+    return closing(Inbox(Path(paths.state_dir())))
+
+
+def _describe(message: dict[str, Any]) -> str:
+    """The text is indented, so that it cannot pass for the heading of another message."""
+    sent_at = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(message["sent_at"]))
+    text = "\n".join(f"  {line}" for line in message["text"].splitlines())
+    return f"{message['id']}  from {message['from']}  {sent_at}\n{text}"

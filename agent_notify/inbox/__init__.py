@@ -1,0 +1,1 @@
+"""Messages between sessions: stored first, nudged second, kept until acknowledged."""

@@ -1,0 +1,75 @@
+"""Small files that tell a session's hooks about its mail, so that no hook opens the database.
+
+They are hints: the worker raises them again from the database. The hook loads this: keep it lean.
+The OpenCode plugin uses the same names.
+"""
+
+import os
+
+PENDING = "pending"  # Mail is unacknowledged. Like the next two, it holds the nudge.
+NEW = "new"  # Asks for one nudge in mid-turn.
+WAKE = "wake"  # Asks for one wake-up.
+PROMPTED = "prompted"  # Its time is that of the user's latest prompt.
+
+PREFIX = "agent-notify: "
+
+
+def pending_line(count: int) -> str:
+    return f"{count} message{'' if count == 1 else 's'} pending"
+
+
+def nudge(count: int) -> str:
+    """All that a hook or a wake-up ever says. Agents trust these, so no peer's text is in it."""
+    return f"{PREFIX}{pending_line(count)}. Call the read_messages tool."
+
+
+class Flags:
+    def __init__(self, state: str, key: str) -> None:
+        self._folder = os.path.join(os.path.abspath(state), "mail")
+        self._name = key.encode(errors="replace").hex()[:200]
+
+    def path(self, flag: str) -> str:
+        return os.path.join(self._folder, f"{self._name}.{flag}")
+
+    def read(self, flag: str) -> str:
+        try:
+            with open(self.path(flag), "rb") as file:
+                return file.read().decode()
+        except FileNotFoundError:
+            return ""
+
+    def put(self, flag: str, text: str = "") -> None:
+        self.make_folder()
+        draft = f"{self.path(flag)}.draft"  # Writers hold the database's lock.
+        with open(draft, "wb", opener=lambda name, mode: os.open(name, mode, 0o600)) as file:
+            file.write(text.encode())
+        os.replace(draft, self.path(flag))
+
+    def take(self, flag: str) -> bool:
+        """Lower the flag. Of several processes that try, one alone gets True."""
+        try:
+            os.unlink(self.path(flag))
+        except FileNotFoundError:
+            return False
+        return True
+
+    def make_folder(self) -> None:
+        os.makedirs(self._folder, mode=0o700, exist_ok=True)
+
+    def follow_prompts(self) -> None:
+        if not os.path.exists(self.path(PROMPTED)):
+            self.put(PROMPTED)
+            os.utime(self.path(PROMPTED), (0, 0))
+
+    def note_prompt(self) -> None:
+        """Does nothing for a session that has never sent or been sent mail."""
+        try:
+            os.utime(self.path(PROMPTED))
+        except FileNotFoundError:
+            return
+
+    def prompted_at(self) -> float:
+        try:
+            return os.stat(self.path(PROMPTED)).st_mtime
+        except FileNotFoundError:
+            return 0.0

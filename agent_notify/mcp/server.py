@@ -1,0 +1,94 @@
+"""`agent-notify mcp`: the protocol's methods."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from agent_notify import __version__, paths
+from agent_notify.mcp import catalog, rpc
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agent_notify.mcp.rpc import Job, Json
+
+VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+USAGE = "agent-notify: mcp takes only `--agent NAME` and `--state DIR`. See `mcp --help`."
+
+
+def main(args: list[str]) -> int:
+    options = dict(zip(args[::2], args[1::2], strict=False))
+    if len(args) % 2 or options.keys() - {"--agent", "--state"}:
+        print(USAGE, file=sys.stderr)
+        return 2
+    protocol, sys.stdout = sys.stdout.buffer, sys.stderr
+    server = Server(options.get("--agent", ""), options.get("--state", ""))
+    try:
+        rpc.Peer(server.answer, protocol).serve(sys.stdin.buffer)
+    except KeyboardInterrupt:
+        os._exit(0)  # Without waiting for a long poll.
+    return 0
+
+
+class Server:
+    def __init__(self, agent: str, state: str) -> None:
+        self._agent, self._state = agent, state
+
+    def answer(self, method: str, params: Json) -> Json | Job:
+        match method:
+            case "initialize":
+                return _initialize(params)
+            case "ping":
+                return {}
+            case "tools/list":
+                return {"tools": catalog.tools(self._has_inbox())}
+            case "tools/call":
+                return self._call(params)
+        raise rpc.Fault(rpc.NO_METHOD, f"There is no method {method[:80]!r}.")
+
+    def _has_inbox(self) -> bool:
+        """Asked each time, so that `remove` and `--no-inbox` reach a server that still runs."""
+        from pathlib import Path
+
+        from agent_notify.store import record
+
+        self._state = self._state or paths.state_dir()
+        return "inbox" in record.consent(Path(self._state), self._agent, installed=True)
+
+    def _call(self, params: Json) -> Job:
+        from agent_notify.mcp import caller, tools
+
+        name, arguments = params.get("name"), params.get("arguments")
+        has_inbox = self._has_inbox()
+        tool = next((tool for tool in catalog.tools(has_inbox) if tool["name"] == name), None)
+        if not tool:
+            raise rpc.Fault(rpc.INVALID_PARAMS, f"There is no tool {str(name)[:80]!r}.")
+        if not isinstance(arguments, dict | None):
+            raise rpc.Fault(rpc.INVALID_PARAMS, "arguments must be an object.")
+        given = {key: value for key, value in (arguments or {}).items() if value is not None}
+        who = caller.of(self._agent, params.get("_meta"), given.pop(caller.STAMP, None))
+        call = tools.Call(self._state, who, tool, given)
+        return lambda stop: _result(tools.answer(call, has_inbox, stop))
+
+
+def _initialize(params: Json) -> Json:
+    asked = params.get("protocolVersion")
+    if not isinstance(asked, str):
+        raise rpc.Fault(rpc.INVALID_PARAMS, "protocolVersion must be a string.")
+    return {
+        "protocolVersion": asked if asked in VERSIONS else VERSIONS[-1],
+        "capabilities": {"tools": {}},
+        "serverInfo": {"name": "agent-notify", "version": __version__},
+        "instructions": catalog.INSTRUCTIONS,
+    }
+
+
+def _result(value: Json) -> Json:
+    # Through UTF-8 and back, since a lone surrogate makes a strict client drop the whole reply.
+    text = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+    return {
+        "content": [{"type": "text", "text": text}],
+        "structuredContent": json.loads(text),
+        "isError": "error" in value or value.get("status") == "rejected",
+    }
