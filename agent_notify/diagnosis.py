@@ -25,7 +25,7 @@ def run(state: Path, settings_file: Path, send: bool) -> list[Check]:
         *_settings(loaded, settings_file),
         *desktop.checks(state),
         _do_not_disturb(),
-        *remote.checks(loaded.for_agent(""), state, record.consent(state, "", installed=False)),
+        *_destinations(state, loaded),
         *(_test(state) if send else ()),
     ]
     subjects = [check.subject for check in checks]
@@ -71,6 +71,21 @@ def _do_not_disturb() -> Check:
         fix = "Switch it off, or let agent-notify through it, to see banners."
         return Check("desktop", "do not disturb", "note", "on", fix)
     return Check("desktop", "do not disturb", "ok", "cannot tell" if is_on is None else "off")
+
+
+def _destinations(state: Path, loaded: config.Config) -> Iterator[Check]:
+    """Those of `send`, and then whatever is different for one agent."""
+
+    def check(agent: str) -> list[Check]:
+        return remote.checks(loaded.for_agent(agent), state, record.consent(state, agent, False))
+
+    shared = check("")
+    yield from shared
+    wired = [agent for agent in agents.NAMES if record.consent(state, agent, installed=True)]
+    for agent in dict.fromkeys([*wired, *loaded.agents]):
+        for own in check(agent):
+            if own not in shared:
+                yield own._replace(subject=f"{own.subject} for {agents.display_name(agent)}")
 
 
 def _test(state: Path) -> Iterator[Check]:

@@ -99,5 +99,5 @@ def test_one_id_from_fifty_processes(home, desktop):
     for sender in senders:
         sender.stdin.close()
     receipts = [json.load(sender.stdout) for sender in senders]
-    assert {receipt["status"] for receipt in receipts} == {"submitted"}
+    assert {(each["status"], each["reason"]) for each in receipts} == {("submitted", "accepted")}
     assert sum(not receipt["replayed"] for receipt in receipts) == len(desktop.shown) == 1
