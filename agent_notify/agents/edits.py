@@ -21,6 +21,7 @@ class Edit(NamedTuple):
     path: Path
     # For "hooks", lists of handlers by event. For a server, its entry. For a file, its text.
     content: Any = None
+    allows_bom: bool = True
 
 
 class Install(NamedTuple):

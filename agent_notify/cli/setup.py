@@ -97,7 +97,7 @@ def remove(
 
 def _print_setup(reports: "list[Report]", dry_run: bool, todo: list[str]) -> None:
     for report in reports:
-        _print_report(report, "not set up" if report.errors else ", ".join(report.granted), dry_run)
+        _print_report(report, "incomplete" if report.errors else ", ".join(report.granted), dry_run)
     if not reports:
         say(f"No agent found ({', '.join(NAMES.values())}). Run setup again once you have one.")
         say("`agent-notify send` works without one.")

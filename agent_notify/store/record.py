@@ -21,6 +21,7 @@ class Trace(NamedTuple):
     editor: str
     was_empty: bool  # It was there with no bytes in it, so it must not be deleted.
     hollows: list[list[str | int]]  # The keys of its empty JSON containers.
+    with_bom: str = ""  # If setup had to take off a BOM, the digest of the bytes with it.
 
 
 class Added(NamedTuple):

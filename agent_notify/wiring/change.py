@@ -1,8 +1,9 @@
 """One edit to one file: working it out, and making it."""
 
-import codecs
 import contextlib
+import hashlib
 import os
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from agent_notify.agents.edits import Edit
 from agent_notify.errors import UserError
 from agent_notify.files import write_atomically
 from agent_notify.store.record import Trace
-from agent_notify.wiring.editors import Refused, hooks, json_server, toml_server, whole_file
+from agent_notify.wiring.editors import Keys, Refused, hooks, json_server, toml_server, whole_file
 
 EDITORS = {
     "hooks": hooks,
@@ -35,13 +36,28 @@ class Change(NamedTuple):
 
 def plan(edit: Edit, trace: Trace | None) -> Change:
     """Raises UserError if the file cannot be read or understood."""
-    editor, before = EDITORS[edit.editor], read(edit.path)
+    before = read(edit.path)
     data = before or b""
     trace = trace or Trace(edit.editor, was_empty=before == b"", hollows=[])
+    text, hollows = _edited(edit, data, trace.hollows)
+    trace, after = trace._replace(hollows=hollows), text.encode()
+    has_bom = data.startswith(BOM_UTF8)
+    if has_bom and not edit.allows_bom:
+        trace = trace._replace(with_bom=_digest(data))
+    # A BOM that we took off returns only to the very same text: it would break hooks added since.
+    elif has_bom or (edit.content is None and _digest(BOM_UTF8 + after) == trace.with_bom):
+        after = BOM_UTF8 + after
+    if after == data:
+        return Change(edit, before, before, trace)
+    return Change(edit, before, after if after or trace.was_empty else None, trace)
+
+
+def _edited(edit: Edit, data: bytes, known: list[Keys]) -> tuple[str, list[Keys]]:
+    editor = EDITORS[edit.editor]
     try:
         text = data.decode("utf-8-sig")
-        hollows = [*trace.hollows, *(h for h in editor.hollows(text) if h not in trace.hollows)]
-        edited = editor.apply(text, edit.content, hollows)
+        hollows = known + [keys for keys in editor.hollows(text) if keys not in known]
+        return editor.apply(text, edit.content, hollows), hollows
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise UserError(f"{edit.path} is not UTF-8 at line {line}. Save it as UTF-8.") from None
@@ -49,11 +65,10 @@ def plan(edit: Edit, trace: Trace | None) -> Change:
         raise UserError(f"{edit.path} is nested too deeply to be settings. Correct it.") from None
     except Refused as error:
         raise UserError(f"{edit.path} {error}") from None
-    trace = trace._replace(hollows=hollows)
-    if edited == text:
-        return Change(edit, before, before, trace)
-    after = edited.encode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
-    return Change(edit, before, after if after or trace.was_empty else None, trace)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def read(path: Path) -> bytes | None:

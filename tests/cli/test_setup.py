@@ -26,7 +26,7 @@ def test_it_prints_what_changed_and_what_is_left_and_exits_1_for_a_refusal(home)
     done = home.run("setup")
     assert done.returncode == 1
     assert f"Codex: desktop\n  created {hooks}\n  To do: It skips our hooks" in done.stdout
-    assert "Claude Code: not set up" in done.stdout and f"{broken} has the wrong" in done.stderr
+    assert "Claude Code: incomplete" in done.stdout and f"{broken} has the wrong" in done.stderr
     assert f"would delete {hooks}" in home.run("remove", "--dry-run").stdout
     report = json.loads(home.run("remove", "--agent", "codex", "--json").stdout)
     assert [each["files"] for each in report["agents"]] == [{str(hooks): "deleted"}]

@@ -130,3 +130,14 @@ def test_codex_loads_our_edits_and_keeps_its_trust_through_another_setup(account
         ("true", "trusted")
     ]
     assert "agent-notify" not in codex.config.read_text()
+
+
+@pytest.mark.slow
+def test_the_agents_load_our_edits_from_files_saved_with_a_bom(account, claude, codex, home):
+    home.write(".codex/hooks.json", "{}")
+    for name in (".codex/hooks.json", ".codex/config.toml", ".claude.json"):
+        home.write(name, "\ufeff" + (home.path / name).read_text().replace("\n", "\r\n"))
+    account.setup(mcp=True)
+    assert len(codex.hooks()) == 9
+    for agent in ("claude", "codex"):
+        assert str(home.executable) in home.call(agent, "mcp", "get", "agent-notify").stdout

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from agent_notify.agents import NAMES
+from agent_notify.store import record
 
 WRITES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod"}
 USERS_FILES = {
@@ -41,9 +42,8 @@ def killed_at(count, command):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("then", ["setup", "remove"])
 @pytest.mark.parametrize("killed", ["setup", "remove"])
-def test_either_command_finishes_the_job(account, home, monkeypatch, killed, then):
+def test_either_command_finishes_the_job(account, home, monkeypatch, killed):
     monkeypatch.setattr(os, "fsync", lambda _: None)  # It matters to a power cut, not to a kill.
     commands = {"setup": lambda: account.setup("webhook", mcp=True), "remove": account.remove}
     for name, text in USERS_FILES.items():
@@ -52,22 +52,31 @@ def test_either_command_finishes_the_job(account, home, monkeypatch, killed, the
     commands["setup"]()
     wired = account.files()
     account.remove()
-    for count in itertools.count():
+
+    def kill(count):
         shutil.rmtree(home.state)
         if killed == "remove":
             commands["setup"]()
-        if not killed_at(count, commands[killed]):
-            break
+        return killed_at(count, commands[killed])
+
+    tried = []
+    for count in itertools.takewhile(kill, itertools.count()):
         now = account.files()
-        assert all(
-            now.get(name) in (original.get(name), wired[name]) for name in wired if wired[name]
-        )
+        assert all(now.get(name) in (original.get(name), wired[name]) for name in USERS_FILES)
         if killed == "remove" and now != wired:
             assert not any(map(account.consent, NAMES))
-        if then == "setup":
+        left = now, record.load(home.state)
+        assert_removed(account, original)
+        if left not in tried:  # Many kills leave the same files, and one setup after them will do.
+            tried.append(left)
+            assert kill(count)
             commands["setup"]()
             assert account.files() == wired
-        assert not any(report.errors for report in account.remove().values())
-        assert account.files() == original
-        assert not any(map(account.consent, NAMES))
-    assert count > 30
+            assert_removed(account, original)
+    assert len(tried) > 10
+
+
+def assert_removed(account, original):
+    assert not any(report.errors for report in account.remove().values())
+    assert account.files() == original
+    assert not any(map(account.consent, NAMES))

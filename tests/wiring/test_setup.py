@@ -194,6 +194,14 @@ def test_settings_as_people_save_them_come_back_byte_for_byte(account, home, tex
     assert account.files() == before
 
 
+def test_codex_hooks_lose_their_bom_for_good_once_the_user_has_added_to_them(account, home):
+    path = home.write(HOOKS, "\ufeff{}")
+    account.setup()
+    home.write(HOOKS, json.dumps(json.loads(path.read_text()) | {"description": "Mine"}))
+    account.remove()
+    assert path.read_text() == '{"description": "Mine"}'
+
+
 def test_our_entries_take_the_files_style(account, home):
     def saved(document):
         text = json.dumps(document, indent="\t", ensure_ascii=False)

@@ -48,8 +48,10 @@ def folder() -> Path:
 
 def edits(install: Install) -> list[Edit]:
     server = {**install.server, "env_vars": FORWARDED}
+    hooks = _hooks(install) if install.grant else None
     return [
-        Edit("hooks", folder() / "hooks.json", _hooks(install) if install.grant else None),
+        # Codex drops the whole file for a BOM.
+        Edit("hooks", folder() / "hooks.json", hooks, allows_bom=hooks is None),
         Edit("toml_server", folder() / "config.toml", server if "mcp" in install.grant else None),
         skill(folder(), install),
     ]
