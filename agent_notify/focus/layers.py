@@ -19,9 +19,12 @@ def in_front(terminal: Terminal, depth: int = 0) -> bool:
     if terminal.remote:
         return False
     found = windows.of(terminal)
-    if (tab := tabs.around(terminal)) and tab.in_front(terminal, any(w.active for w in found)):
+    if found and not any(window.active for window in found):
+        return False
+    if len(found) == 1 and found[0].whole:
         return True
-    return len(found) == 1 and found[0].active and found[0].whole
+    tab = tabs.around(terminal)
+    return bool(tab and tab.in_front(terminal, program_is_active=bool(found)))
 
 
 def outlets(terminal: Terminal, depth: int = 0) -> list[Terminal]:

@@ -32,13 +32,15 @@ def locate(
 def _find(origin: Origin, cwd: str, previous: Terminal, at_prompt: bool) -> Terminal:
     if sys.platform != "win32" and not _SIGNS & origin.env.keys():
         return Terminal()
-    from agent_notify.focus import daemons
+    from agent_notify.focus import daemons, processes
 
     if daemon := daemons.among(origin.ancestors):
         return daemons.terminal(daemon, cwd, None if at_prompt else previous)
-    if previous.tty and previous.pids[-1] in origin.ancestors:
+    if previous.tty and previous.pids[-1] in origin.ancestors and not processes.is_open(previous):
         return previous
-    return _from_ancestors(origin)
+    terminal = _from_ancestors(origin)
+    is_same = terminal.started[-1:] == previous.started[-1:]
+    return replace(terminal, typed_in=previous.typed_in) if is_same else terminal
 
 
 @bounded(1.0, dict[str, str])

@@ -52,7 +52,7 @@ def emulator(home, name, tabs=1, **env):
 
 
 def helper(home, name, answers):
-    """A stand-in that answers by shell patterns for its arguments. Returns a reader of its calls."""
+    """A stand-in that answers by patterns of its arguments. Returns a reader of its calls."""
     log = home.root / f"{name}.calls"
     log.write_text("")
     cases = "".join(

@@ -40,6 +40,13 @@ def test_a_closed_window_is_not_taken_for_the_terminal_that_opened_it(home):
     assert not focus.locate(origin, "").pids
 
 
+def test_a_session_resumed_in_a_terminal_that_its_old_one_opened_moves_there(home):
+    old, new = Pty(home), Pty(home)
+    origin = origin_in(new.pid)
+    origin.ancestors.insert(1, old.pid)
+    assert focus.locate(origin, "", terminal_in(old.pid)).tty == new.name
+
+
 def test_a_closed_tab_is_not_taken_for_the_rest_of_its_program(home):
     program, _ = emulator(home, "konsole")
     assert not focus.locate(Origin({"TERM": "xterm"}, [GONE, program]), "").pids

@@ -47,7 +47,8 @@ def test_one_hung_source_does_not_hide_the_others(home, desktop, freeze):
     assert presence.probe(env) == Presence(locked=True)
 
 
-NOTIFICATIONS = "org.freedesktop.Notifications"
+NOTIFICATIONS, MUTTER = "org.freedesktop.Notifications", "org.gnome.Mutter.IdleMonitor"
+QUIET = Presence(do_not_disturb=True)
 
 
 @pytest.mark.parametrize(
@@ -55,11 +56,11 @@ NOTIFICATIONS = "org.freedesktop.Notifications"
     [
         ("org.gnome.ScreenSaver", "", ["GetActive"], ("b", True), Presence(locked=True)),
         ("org.freedesktop.ScreenSaver", "", ["GetActive"], ("b", False), Presence(locked=False)),
-        ("org.gnome.Mutter.IdleMonitor", "/Core", ["GetIdletime"], ("t", 90_500), (None, 90.5, None)),
-        (NOTIFICATIONS, "", ["Get", NOTIFICATIONS, "Inhibited"], ("v", Variant("b", True)), (None, None, True)),
-        ("org.erikreider.swaync.cc", "", ["GetDnd"], ("b", True), (None, None, True)),
+        (MUTTER, "/Core", ["GetIdletime"], ("t", 90_500), Presence(idle=90.5)),
+        (NOTIFICATIONS, "", ["Get", NOTIFICATIONS, "Inhibited"], ("v", Variant("b", True)), QUIET),
+        ("org.erikreider.swaync.cc", "", ["GetDnd"], ("b", True), QUIET),
     ],
-)  # fmt: skip
+)
 def test_desktops_are_asked_on_the_bus(home, desktop, name, path, call, answer, expected):
     def reply(message):
         wanted = ("/" + name.replace(".", "/") + path, call)

@@ -1,7 +1,7 @@
 """Contract tests: real processes and ttys, with stand-ins for each desktop's own programs."""
 
-import json
 import os
+import signal
 import sys
 import time
 from types import SimpleNamespace
@@ -9,8 +9,10 @@ from types import SimpleNamespace
 import pytest
 
 from agent_notify import focus
+from agent_notify.focus import processes
 from agent_notify.focus.windows import win32
 from tests.focus.stage import Pty, emulator, helper, origin_in, terminal_in
+from tests.rig import eventually
 
 RAISED = ("all", "Raised the window.")
 RAISED_AND_SELECTED = ("all", "Raised the window and selected the tab.")
@@ -182,7 +184,7 @@ def test_an_app_started_from_another_terminal_is_not_taken_for_it(home):
     script = "import os, pty; pty.spawn(['sh', '-c', 'echo pid $$.; read line'])"
     pty = Pty(home, sys.executable, "-c", script, **macos(home, "com.apple.Terminal"))
     pty.wait_for(b".")
-    shell = json.loads(pty.output.split()[1].rstrip(b"."))
+    shell = int(pty.output.split()[1].rstrip(b"."))
     assert focus.go_to(terminal_in(shell)).reached == "none"
 
 
@@ -218,3 +220,18 @@ def test_windows_raises_the_nearest_ancestors_window(home, monkeypatch, name, fr
     assert focus.go_to(terminal_in(shell)).reached == ("part" if front == 3 else "none")
     assert win32.user32.front == front
     assert not focus.in_front(terminal_in(shell))
+
+
+@pytest.mark.parametrize("tabs", [1, 2])
+def test_windows_terminal_is_in_front_only_with_one_tab(home, monkeypatch, tabs):
+    program, shells = emulator(home, "WindowsTerminal.exe", tabs)
+    names = {program: "windowsterminal.exe"} | dict.fromkeys(shells, "openconsole.exe")
+    monkeypatch.setattr(processes, "name", lambda process: names.get(process.pid, "other.exe"))
+    monkeypatch.setattr(processes, "tty", lambda process: "")
+    monkeypatch.setattr(win32, "user32", User32({1: program}))
+    terminal = terminal_in(shells[0])
+    assert focus.in_front(terminal) == (tabs == 1)
+    assert focus.reachable(terminal)
+
+    os.kill(shells[0], signal.SIGKILL)
+    eventually(lambda: not focus.reachable(terminal))

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from agent_notify.focus import presence
 from tests.focus.stage import X11, Pty, Sway, Tmux
 from tests.rig import eventually, need
 from tests.rig.desktop import Desktop
@@ -99,6 +100,23 @@ def test_a_wait_in_front_is_quiet_until_the_user_leaves(home, desktop, screen):
 
     screen.activate("left")
     assert desktop.wait_for(3)[2].title == APPROVAL
+
+
+def test_foot_turns_the_escape_into_a_banner_and_mako_tells_its_mode(home, desktop):
+    Mako(home, sway := Sway(home), desktop)
+    sway.open("near")
+    assert presence.probe(home.env).do_not_disturb is False
+    home.call(need("makoctl"), "mode", "-a", "do-not-disturb")
+    assert presence.probe(home.env).do_not_disturb is True
+
+    no_bus = "export DBUS_SESSION_BUS_ADDRESS= XDG_RUNTIME_DIR= SWAYSOCK="
+    sway.open(
+        "far", "sh", "-c", f"{no_bus}; read line <{fifo(home)}; {hook('a;b', 'approval')}; sh"
+    )
+    sway.activate("near")
+    (home.path / "go").write_text("\n")
+    [banner] = desktop.wait_for(1)
+    assert (banner.app, banner.title, banner.body) == ("foot", APPROVAL, "a;b")
 
 
 def test_navigation_is_promised_only_where_a_click_can_return(home, desktop):

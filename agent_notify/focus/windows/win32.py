@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from psutil import Process
+
 from agent_notify.focus import processes
 from agent_notify.focus.terminal import Terminal
 from agent_notify.focus.windows.window import Window
 
+_TERMINAL = "windowsterminal.exe"
 _GW_OWNER, _SW_RESTORE, _VK_MENU, _KEYEVENTF_KEYUP = 4, 9, 0x12, 2
 
 user32: Any = None
@@ -20,17 +23,27 @@ if sys.platform == "win32":
 def windows(terminal: Terminal, pids: list[int]) -> list[Window]:
     if not user32:
         return []
-    # Explorer is an ancestor of nearly everything, and has windows of its own.
-    owners = {p.pid: p for p in processes.existing(pids) if processes.name(p) != "explorer.exe"}
-    active, found = user32.GetForegroundWindow(), []
-    for handle, pid in _visible():
-        if owner := owners.get(pid):
-            # Windows Terminal runs one console host for each tab and split.
-            consoles = [processes.name(c) for c in owner.children()].count("openconsole.exe")
-            whole = processes.name(owner) == "windowsterminal.exe" and consoles == 1
-            activate = partial(_activate, handle)
-            found.append(Window(str(handle), pid, handle == active, activate, whole))
-    return found
+    owners = {p.pid: p for p in processes.existing(pids) if _may_hold(p, pids)}
+    active = user32.GetForegroundWindow()
+    return [
+        Window(str(handle), pid, handle == active, partial(_activate, handle), _is_whole(owner))
+        for handle, pid in _visible()
+        if (owner := owners.get(pid))
+    ]
+
+
+def _may_hold(process: Process, pids: list[int]) -> bool:
+    """Windows Terminal outlives a closed tab, and Explorer is an ancestor of nearly everything."""
+    if processes.name(process) == _TERMINAL:
+        return any(child.pid in pids for child in process.children())
+    return processes.name(process) != "explorer.exe"
+
+
+def _is_whole(owner: Process) -> bool:
+    """Windows Terminal runs one console host for each tab and split."""
+    if processes.name(owner) != _TERMINAL:
+        return False
+    return [processes.name(child) for child in owner.children()].count("openconsole.exe") == 1
 
 
 def _visible() -> Iterator[tuple[int, int]]:
