@@ -11,11 +11,16 @@ def private_dir(path: Path) -> Path:
     return path
 
 
+def draft_of(path: Path) -> Path:
+    """A fixed name, so that the next attempt clears what a killed one left. Writers hold a lock."""
+    target = path.resolve()
+    return target.with_name(f".{target.name}.agent-notify")
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Replace the file that `path` leads to, keeping links and its mode. A new one is private."""
     target = path.resolve()
-    # A fixed name, so that the next attempt clears what a killed one left. Writers hold a lock.
-    draft = target.with_name(f".{target.name}.agent-notify")
+    draft = draft_of(target)
     try:
         draft.unlink(missing_ok=True)
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:

@@ -54,8 +54,9 @@ class Spool:
         """Wake the worker if there is one: a pipe opens only while somebody listens to it."""
         try:
             bell = os.open(self.doorbell, os.O_WRONLY | getattr(os, "O_NONBLOCK", 0))
-        except OSError:
-            return False
+        except OSError as error:
+            # Windows calls a pipe invalid while the worker has yet to hear the ring before ours.
+            return sys.platform == "win32" and not isinstance(error, FileNotFoundError)
         try:
             os.write(bell, bytes(64))
         except BlockingIOError:  # A thousand rings unheard: the worker is stopped.

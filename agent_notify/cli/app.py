@@ -83,7 +83,8 @@ def run() -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        app(prog_name="agent-notify")
+        # On Windows, Typer would expand *, ~ and %NAME% in the user's text.
+        app(prog_name="agent-notify", windows_expand_args=False)
     except UserError as error:
         complain(str(error))
     except OSError as error:

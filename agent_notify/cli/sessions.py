@@ -66,9 +66,8 @@ def click(token: str, state: Annotated[Path, typer.Option()]) -> None:
     """What a banner runs when it is clicked. Any web page can open its URL, so it takes a token."""
     from agent_notify.store.history import History
 
-    history = History(state)
     found = re.fullmatch(r"(?:agent-notify:)?([0-9a-f]{32})/?", token)
-    if not found or not (notice := history.notice(found[1])):
+    if not found or not (notice := (history := History(state)).notice(found[1])):
         raise UserError("That notification is not in the history.")
     _go_to(history, notice.place, as_json=False)
 

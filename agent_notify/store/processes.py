@@ -1,7 +1,10 @@
-"""Whether the process behind a stored session is still the same one, and still running."""
+"""The process behind a session. On Linux, /proc is cheaper than psutil, and ignores the clock."""
 
+import os
 import sys
+import time
 from contextlib import suppress
+from pathlib import Path
 
 from agent_notify.waits import Session
 
@@ -18,7 +21,7 @@ def born(pid: int) -> float:
     if sys.platform == "linux":
         with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as stat:
             fields = stat.read().rpartition(b")")[2].split()
-            return GONE if fields[0] == b"Z" else float(fields[19])
+            return GONE if fields[0] == b"Z" else int(fields[19]) / os.sysconf("SC_CLK_TCK")
     else:
         import psutil
 
@@ -26,3 +29,21 @@ def born(pid: int) -> float:
             process = psutil.Process(pid)
             return GONE if process.status() == psutil.STATUS_ZOMBIE else process.create_time()
     return GONE
+
+
+def age(pid: int) -> float:
+    if sys.platform == "linux":
+        return time.clock_gettime(time.CLOCK_BOOTTIME) - born(pid)
+    else:
+        return time.time() - born(pid)
+
+
+def children(pid: int) -> list[int]:
+    with suppress(OSError):
+        if lists := list(Path(f"/proc/{pid}/task").glob("*/children")):
+            return [int(child) for path in lists for child in path.read_text().split()]
+    import psutil
+
+    with suppress(psutil.Error):
+        return [child.pid for child in psutil.Process(pid).children()]
+    return []

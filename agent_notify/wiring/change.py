@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from agent_notify.agents.edits import Edit
 from agent_notify.errors import UserError
-from agent_notify.files import write_atomically
+from agent_notify.files import draft_of, write_atomically
 from agent_notify.store.record import Trace
 from agent_notify.wiring.editors import Keys, Refused, hooks, json_server, toml_server, whole_file
 
@@ -98,9 +98,8 @@ def require_writable(edit: Edit) -> None:
 
 def clear_draft(path: Path) -> None:
     """`write_atomically` leaves one behind when it is killed."""
-    target = path.resolve()
     with contextlib.suppress(OSError):
-        target.with_name(f".{target.name}.agent-notify").unlink()
+        draft_of(path).unlink()
 
 
 def make(change: Change) -> None:

@@ -5,11 +5,14 @@ import shutil
 from pathlib import Path
 from typing import Any, cast
 
+from filelock import FileLock, Timeout
+
 from agent_notify import paths
 from agent_notify.agents import NAMES
 from agent_notify.agents.edits import Edit, Install
 from agent_notify.channels import desktop
 from agent_notify.errors import UserError
+from agent_notify.spool import Spool
 from agent_notify.store.record import Added, Record
 from agent_notify.wiring import ledger, location, wiring_of
 from agent_notify.wiring.apply import Report, apply
@@ -70,6 +73,7 @@ def _purge(states: list[Path], dry_run: bool) -> list[str]:
         for path in [settings, *settings.parent.glob(f".{settings.name}.*")]:  # With its lock.
             path.unlink(missing_ok=True)
         for state in states:
+            _send_workers_away(state)
             shutil.rmtree(state.resolve())
     except OSError as error:
         raise UserError(f"{error.filename} cannot be deleted: {error.strerror}.") from None
@@ -77,3 +81,13 @@ def _purge(states: list[Path], dry_run: bool) -> list[str]:
     with contextlib.suppress(OSError):
         settings.parent.rmdir()
     return present
+
+
+def _send_workers_away(state: Path) -> None:
+    """Windows cannot delete what a worker has open. One leaves when its spool is gone."""
+    for lock in state.glob("desks/*/worker.lock"):
+        queue = Spool(state, lock.parent.name)
+        shutil.rmtree(queue.records, ignore_errors=True)
+        queue.knock()
+        with contextlib.suppress(Timeout), FileLock(lock, timeout=5):
+            pass

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import agent_notify
+from agent_notify import paths
 from agent_notify.channels import desktop, remote
 from agent_notify.spool import Spool
 from agent_notify.store import database
@@ -43,6 +44,7 @@ class Worker:
         requests = Requests(context, self.tracker, self.screen)
         self.intake = intake.Intake(context, self.tracker, requests)
         self._code = stamp(CODE)
+        self._record: object = None
         self._fault: BaseException | None = None
         self._mail: Mail | None = None
         self._chores: asyncio.Task[None] | None = None
@@ -62,6 +64,9 @@ class Worker:
                     return False
                 pause = LOOK_EVERY if due is None else due - self.context.clock()
                 await self.tasks.sleep(max(0, min(pause, LOOK_EVERY, self.linger)))
+            if not os.path.isdir(self.queue.records):  # Purged.
+                self.tracker.let_go(of_all=True)
+                self.outbox.tick()
             return True
         finally:
             if self.tasks.running:
@@ -72,9 +77,12 @@ class Worker:
         if self._fault:
             raise self._fault
         self._follow_clock()
-        if paths := self.queue.pending():
+        if self._record != (record := stamp(self.context.state / paths.RECORD)):
+            self._record = record
+            self.tracker.let_go(of_all=False)
+        if pending := self.queue.pending():
             self._needed = time.monotonic()
-            self.intake.take(paths)
+            self.intake.take(pending)
         times = [self.tracker.tick(), self._tick_mail(), self.outbox.tick(), self._tick_chores()]
         if time.monotonic() >= self._next_tidy:
             self._next_tidy += DAY

@@ -73,7 +73,7 @@ async def _serve(queue: spool.Spool) -> str:
         worker = Worker(context, queue, float(os.environ.get("AGENT_NOTIFY_LINGER") or LINGER))
         async with doorbell.listening(queue.doorbell, worker.tasks.wake.set):
             spool.take(queue.starting)
-            if not await worker.run():
+            if not await worker.run() or not os.path.isdir(queue.records):
                 return ""
     await asyncio.sleep(1)  # An installer may still be writing.
     return sys.executable if CODE.exists() else ""

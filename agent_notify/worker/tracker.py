@@ -50,6 +50,14 @@ class Tracker:
         watched = filter(_needs_watching, self.sessions.values())
         return min((_next_look(session, now) for session in watched), default=None)
 
+    def let_go(self, of_all: bool) -> None:
+        """End the sessions of removed agents: the hooks that would have are no longer heard."""
+        with self.history.transaction():
+            for session in self.sessions.values():
+                if of_all or not self.context.consent(session.agent, session.installed):
+                    self._fold(session, Event("end", self.context.clock(), quit=True))
+                    self.history.save_session(session)
+
     def _session(self, event: Event) -> Session:
         fresh = Session(event.agent, event.session)
         if fresh.key not in self.sessions or event.type == "start":

@@ -129,6 +129,13 @@ class Home:
                     found.append(process)
         return found
 
+    def workers(self):
+        def is_worker(process):
+            with contextlib.suppress(psutil.Error):
+                return "worker" in process.cmdline()
+
+        return list(filter(is_worker, self.processes()))
+
     def close(self):
         for child in self._children:
             child.kill()

@@ -35,19 +35,11 @@ def event(name, kind="approval"):
     return {"session": name, "kind": kind, "request_id": name, "cwd": f"/work/{name}"}
 
 
-def workers(home):
-    def is_worker(process):
-        with suppress(psutil.Error):
-            return "worker" in process.cmdline()
-
-    return list(filter(is_worker, home.processes()))
-
-
 def kill_workers(home):
-    for worker in workers(home):
+    for worker in home.workers():
         with suppress(psutil.NoSuchProcess):
             worker.kill()
-    eventually(lambda: not workers(home))
+    eventually(lambda: not home.workers())
     for marker in home.state.glob("desks/*/starting"):  # Spares the test the marker's five seconds.
         marker.unlink()
 
@@ -75,7 +67,7 @@ def test_two_hundred_hooks_at_once_on_an_empty_state_folder(home, desktop):
     eventually(lambda: len(receipts(home)) == 200, explain=lambda: len(receipts(home)))
     desktop.wait_for(20)
     assert told(desktop) == {f"s{number}": 1 for number in range(20)}
-    eventually(lambda: len(workers(home)) == 1)
+    eventually(lambda: len(home.workers()) == 1)
 
 
 def test_events_that_race_the_idle_exit(home):
@@ -85,7 +77,7 @@ def test_events_that_race_the_idle_exit(home):
         home.hook("", event(f"s{number}", "finished"))
         eventually(lambda: len(receipts(home)) > number)  # noqa: B023
         time.sleep(rng.uniform(0, 0.1))
-    eventually(lambda: not workers(home))
+    eventually(lambda: not home.workers())
     assert [each.reason for each in receipts(home).values()] == ["no_desktop"] * 12
 
 
@@ -98,7 +90,7 @@ def test_a_worker_killed_at_random(home, desktop):
         for name in names[-5:]:
             fields = agents.reduce("", event(name)) | {"at": time.time()}
             spool.Spool(home.state).put({"event": fields, "origin": {}, "installed": False})
-        worker, *_ = workers(home)
+        worker, *_ = home.workers()
         spool.Spool(home.state).knock()
         time.sleep(rng.uniform(0, 0.06))
         worker.kill()
@@ -126,14 +118,14 @@ def test_the_next_worker_withdraws_what_a_killed_one_showed(home, desktop):
 def test_a_worker_stopped_and_continued(home, desktop):
     home.hook("", event("a"))
     desktop.wait_for(1)
-    (worker,) = workers(home)
+    (worker,) = home.workers()
     worker.suspend()
     for name in "bc":
         assert home.hook("", event(name)).returncode == 0
     home.hook("", event("c", "working"))
     worker.resume()
     eventually(lambda: len(receipts(home)) == 3 and len(desktop.shown) == 2)
-    assert (told(desktop), workers(home)) == ({"a": 1, "b": 1}, [worker])
+    assert (told(desktop), home.workers()) == ({"a": 1, "b": 1}, [worker])
 
 
 def test_an_upgrade_while_a_banner_shows(home, desktop):
@@ -148,13 +140,13 @@ def test_an_upgrade_while_a_banner_shows(home, desktop):
 
     hook(event("a"))
     desktop.wait_for(1)
-    (before,) = workers(home)
+    (before,) = home.workers()
     (code / "__init__.py").write_text('__version__ = "0.0.1"')
-    eventually(lambda: (now := workers(home)) and before not in now)
+    eventually(lambda: (now := home.workers()) and before not in now)
     # A newer release in another place takes over too.
     home.hook("", event("b"))
     desktop.wait_for(2)
-    eventually(lambda: [worker.cmdline()[0] != str(python) for worker in workers(home)] == [True])
+    eventually(lambda: [worker.cmdline()[0] != str(python) for worker in home.workers()] == [True])
     hook(event("a", "working"))
     eventually(lambda: [banner.body for banner in desktop.showing] == ["b"])
     assert told(desktop) == {"a": 1, "b": 1}
@@ -273,5 +265,15 @@ def test_the_worker_leaves_when_its_folder_is_purged(home, desktop):
     home.hook("", event("a"))
     desktop.wait_for(1)
     assert home.run("remove", "--purge").returncode == 0
-    eventually(lambda: not workers(home))
-    assert not home.state.exists()
+    eventually(lambda: not home.workers())
+    assert not home.state.exists() and desktop.showing == []
+
+
+def test_remove_takes_down_the_banners_of_that_agent_alone(home, desktop):
+    home.stand_in("claude", "exit 1")
+    home.run("setup", "--agent", "claude")
+    home.hook("claude", {"hook_event_name": "PermissionRequest", "session_id": "s"})
+    home.hook("", event("a"))
+    desktop.wait_for(2)
+    home.run("remove", "--agent", "claude")
+    eventually(lambda: [banner.body for banner in desktop.showing] == ["a"])

@@ -1,14 +1,20 @@
-"""Codex's transcript says who reviews a request, whether a plan awaits, and how a turn ended."""
+"""Codex's transcript says who reviews a request, whether a plan awaits, and how a turn ended.
+Its child processes show the moment that a command is approved."""
 
 import glob
 import json
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import psutil
 
 from agent_notify.agents.evidence import records_backwards
 from agent_notify.agents.payload import pick, text
 from agent_notify.model import Event
+from agent_notify.store import processes
 from agent_notify.waits import Session
 
 LAST_RETRY = 30.0  # Longer than any pause between Codex's retries.
@@ -57,6 +63,8 @@ def observe(session: Session, now: float) -> list[Event]:
     if session.stumbled:
         return _failure(session, now, patience=LAST_RETRY)
     wait = session.wait
+    if wait and wait.blocked:
+        return list(_approved(session, now))
     if not wait or wait.kind != "finished" or wait.token:
         return []
     last = _milestone(session)
@@ -75,6 +83,21 @@ def _request(session: Session, event: Event) -> list[Event]:
     if context and not event.lasting and text(context, "collaboration_mode", "mode") != "plan":
         return [replace(event, excuse="not_asked")]
     return [event]
+
+
+def _approved(session: Session, now: float) -> Iterator[Event]:
+    """A command that began before its request is not approved by running: it wants the network."""
+    keys = {call: key for key in session.requests for call in session.calls.get(key, [])}
+    for child in processes.children(session.pid) if keys and session.born else ():
+        with suppress(psutil.Error):
+            process = psutil.Process(child)
+            key = keys.get(call := process.environ().get("CODEX_TOOL_CALL_ID", ""))
+            if (
+                key
+                and (request := session.requests.get(key))
+                and processes.age(child) < now - request.at
+            ):
+                yield Event("answer", now, actor=request.actor, key=key, call=call)
 
 
 def _failure(session: Session, now: float, patience: float) -> list[Event]:
