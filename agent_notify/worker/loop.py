@@ -17,7 +17,7 @@ from agent_notify.store.history import DAY
 from agent_notify.waits import Session
 from agent_notify.worker import intake
 from agent_notify.worker.context import Context, stamp
-from agent_notify.worker.escalation import Courier
+from agent_notify.worker.courier import Courier
 from agent_notify.worker.outbox import Outbox
 from agent_notify.worker.places import Places
 from agent_notify.worker.requests import Requests

@@ -6,7 +6,7 @@ import contextlib
 from agent_notify import agents
 from agent_notify.model import Event, Origin, Outcome
 from agent_notify.worker.context import Context
-from agent_notify.worker.escalation import Courier
+from agent_notify.worker.courier import Courier
 from agent_notify.worker.outbox import Outbox
 from agent_notify.worker.places import Places
 from agent_notify.worker.screen import Screen
