@@ -34,7 +34,8 @@ def _open_command(state: Path) -> str:
     python, *arguments = click_command(state)
     windowless = Path(python).with_name("pythonw.exe")
     line = subprocess.list2cmdline([windowless if windowless.exists() else python, *arguments])
-    return line.replace("%", "%%") + ' "%1"'
+    # Any web page can open the URL, and a quote in it must not be able to add an option.
+    return line.replace("%", "%%") + ' -- "%1"'
 
 
 def _write(path: str, values: dict[str, str]) -> None:

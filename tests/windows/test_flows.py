@@ -1,0 +1,215 @@
+"""The whole product as Windows processes: hook, spool, worker, locks, send, setup and remove."""
+
+import ctypes
+import json
+import os
+import subprocess
+import winreg
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+from filelock import FileLock, Timeout
+
+from agent_notify.channels.desktop import registry
+from agent_notify.spool import Spool
+from tests.rig import eventually
+
+WINE = hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
+SETTINGS = '\ufeff{\r\n\t"model": "設計"\r\n}\r\n'
+
+
+@pytest.fixture
+def run(home, python):
+    home.env["AGENT_NOTIFY_LINGER"] = "600"
+    return lambda *args, **options: home.call(python, "-m", "agent_notify", *args, **options)
+
+
+@pytest.fixture
+def hook(run):
+    def hook(kind, session="s", **fields):
+        event = {"agent": "aider", "session": session, "kind": kind, **fields}
+        done = run("hook", input=json.dumps(event, ensure_ascii=False))
+        assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+    return hook
+
+
+@pytest.fixture
+def toasts(home, centre):
+    """The toasts shown, once there are that many."""
+
+    def logs():
+        return [path.read_text() for path in home.state.rglob("worker.log")]
+
+    def toasts(count):
+        eventually(lambda: len(centre.shown) >= count, explain=lambda: (centre.calls, logs()))
+        assert logs() == []
+        return centre.shown
+
+    return toasts
+
+
+def is_registered():
+    try:
+        winreg.OpenKey(winreg.HKEY_CURRENT_USER, registry.SENDER).Close()
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def test_an_event_starts_a_worker_that_shows_and_withdraws(home, centre, hook, toasts):
+    hook("approval", cwd=str(home.write("設計🚀/file", "").parent))
+    [toast] = toasts(1)
+    assert "設計🚀" in toast["xml"]
+    hook("working")
+    eventually(lambda: centre.calls[-1]["call"] == "remove")
+    assert (centre.calls[-1]["tag"], centre.calls[-1]["pid"]) == (toast["tag"], toast["pid"])
+    assert Spool(home.state).pending() == []
+
+
+def test_the_worker_holds_its_lock_and_its_pipe_until_it_leaves(home, hook, toasts):
+    home.env["AGENT_NOTIFY_LINGER"] = "3"
+    spool = Spool(home.state)
+    lock = FileLock(os.path.join(spool.folder, "worker.lock"), timeout=0)
+    assert not spool.knock()
+    hook("finished")
+    toasts(1)
+    assert spool.knock()
+    with pytest.raises(Timeout):
+        lock.acquire()
+    eventually(lambda: not home.processes())
+    with lock:
+        assert not spool.knock()
+
+
+def test_a_busy_pipe_is_not_taken_for_a_missing_worker(home, hook, toasts):
+    hook("finished")
+    toasts(1)
+    assert all(Spool(home.state).knock() for _ in range(200))
+
+
+def test_ten_cold_hooks_give_ten_toasts_from_one_worker(hook, toasts):
+    with ThreadPoolExecutor(10) as pool:
+        list(pool.map(lambda session: hook("question", session), "0123456789"))
+    shown = toasts(10)
+    assert (len({toast["tag"] for toast in shown}), len(shown)) == (10, 10)
+    assert len({toast["pid"] for toast in shown}) == 1
+
+
+def test_the_next_worker_withdraws_what_a_killed_one_showed(home, centre, hook, toasts):
+    hook("approval")
+    [toast] = toasts(1)
+    eventually(lambda: "submitted" in home.run("log", "--json").stdout)
+    psutil.Process(toast["pid"]).kill()
+    eventually(lambda: not home.processes())
+    hook("working")
+    eventually(lambda: centre.calls[-1]["call"] == "remove")
+    assert centre.calls[-1]["tag"] == toast["tag"]
+
+
+@pytest.mark.parametrize("event", ["", "{", b"\xff\xfe", "[]"])
+def test_the_hook_takes_bad_input_quietly(home, event):
+    done = home.hook("claude", event)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_the_hook_acts_though_stdin_stays_open(home, python, toasts):
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with home.spawn(python, "-m", "agent_notify", "hook", **streams) as hook:
+        hook.stdin.write(b'{"kind": "finished"}')
+        hook.stdin.flush()
+        assert hook.wait(60) == 0
+    assert len(toasts(1)) == 1
+
+
+def test_send_is_replayed_and_never_repeated(run, toasts):
+    first, again = (run("send", "設計🚀", "--request-id", "r", "--json") for _ in range(2))
+    receipts = [json.loads(done.stdout) for done in (first, again)]
+    assert [(each["status"], each["replayed"]) for each in receipts] == [
+        ("submitted", False),
+        ("submitted", True),
+    ]
+    [toast] = toasts(1)
+    assert "設計🚀" in toast["xml"]
+
+
+def test_send_does_not_expand_its_text(run, toasts):
+    run("send", "~ and %USERPROFILE%", "*")
+    assert "<text>~ and %USERPROFILE%</text><text>*</text>" in toasts(1)[0]["xml"]
+
+
+def test_send_with_the_real_winrt_says_what_happened(home):
+    done = home.run("send", "Hello", "--json")
+    receipt = json.loads(done.stdout)
+    outcome = (done.returncode, receipt["status"], receipt["channels"][0]["reason"])
+    if WINE:  # It has no toasts.
+        assert outcome == (1, "rejected", "no_desktop")
+    else:
+        assert outcome in [(0, "submitted", "accepted"), (1, "rejected", "not_authorised")]
+
+
+def test_the_url_of_a_toast_runs_our_click_command(home, python, hook, toasts):
+    hook("approval")
+    url = f"agent-notify:{toasts(1)[0]['tag']}"
+    witness = home.root / "argv"
+    spy = f"import sys; open({str(witness)!a}, 'w').write(ascii(sys.orig_argv[1:]))"
+    (python.parents[1] / "Lib/site-packages/witness.pth").write_text(spy)
+    if WINE:  # Windows merges the user's classes into these, and Wine does not.
+        key = r"shell\open\command"
+        command = winreg.QueryValue(winreg.HKEY_CURRENT_USER, rf"{registry.SCHEME}\{key}")
+        winreg.SetValue(winreg.HKEY_CLASSES_ROOT, rf"agent-notify\{key}", winreg.REG_SZ, command)
+    os.startfile(url)
+    expected = ["-P", "-m", "agent_notify", "click", "--state", str(home.state), "--", url]
+    eventually(lambda: witness.exists() and witness.read_text())
+    assert witness.read_text() == ascii(expected)
+    done = home.call(python, *expected)
+    assert "terminal" in done.stdout + done.stderr  # It found the session, which has no window.
+
+
+def test_reports_survive_a_legacy_code_page(home, run, hook, toasts):
+    hook("approval", cwd=str(home.write("設計🚀/file", "").parent))
+    toasts(1)
+    for command in (["status"], ["log"], ["doctor"], ["focus"], ["config", "show"]):
+        done = run(*command)
+        assert done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+    assert "設計🚀" in str(json.loads(run("status", "--json").stdout))
+
+
+def test_setup_wires_a_hook_that_runs_and_remove_takes_everything(home, python, centre, toasts):
+    claude = home.write(".claude/settings.json", SETTINGS)
+    codex = home.write(".codex/config.toml", "# Mine\r\n").with_name("hooks.json")
+    done = home.run("setup", "--desktop", "--mcp")
+    assert done.returncode == 0, done.stderr
+    [group] = json.loads(codex.read_bytes())["hooks"]["Stop"]
+    words = [str(home.executable), "hook", "codex", "--state", str(home.state)]
+    assert group["hooks"][0]["commandWindows"] == "& " + " ".join(f"'{word}'" for word in words)
+
+    stop = {"hook_event_name": "Stop", "session_id": "s", "turn_id": "t", "cwd": str(home.project)}
+    home.call(python, "-m", "agent_notify", *words[1:], input=json.dumps(stop))
+    assert "Codex finished" in toasts(1)[0]["xml"]
+    assert is_registered()
+
+    done = home.run("remove")
+    assert done.returncode == 0, done.stderr
+    assert not is_registered()
+    assert (claude.read_bytes(), codex.exists()) == (SETTINGS.encode(), False)
+    assert codex.with_name("config.toml").read_bytes() == b"# Mine\r\n"
+
+
+def test_setups_at_once_take_turns(home):
+    claude = home.write(".claude/settings.json", SETTINGS)
+    with ThreadPoolExecutor(4) as pool:
+        runs = list(pool.map(lambda _: home.run("setup"), range(4)))
+    assert [(done.returncode, done.stderr) for done in runs] == [(0, "")] * 4
+    assert len(json.loads(claude.read_bytes())["hooks"]["Stop"]) == 1
+
+
+def test_purge_works_while_the_worker_has_the_history_open(home, hook, toasts):
+    hook("approval")
+    toasts(1)
+    done = home.run("remove", "--purge")
+    assert done.returncode == 0, done.stderr
+    eventually(lambda: not home.processes())
+    assert not home.state.exists()

@@ -1,0 +1,111 @@
+"""The Windows backend, on a real registry and a stand-in for WinRT."""
+
+import asyncio
+import sys
+import winreg
+from importlib import import_module
+from xml.etree import ElementTree
+
+import pytest
+
+from agent_notify.channels import desktop
+from agent_notify.channels.desktop import registry, windows
+from agent_notify.model import Message
+from tests.windows import winrt_stand_in
+
+TOKEN = "0123456789abcdef" * 2
+MESSAGE = Message("a<b & c 設計🚀", "</text>", "approval", TOKEN)
+
+
+@pytest.fixture
+def send(home, centre, monkeypatch):
+    for name, module in winrt_stand_in.MODULES.items():
+        monkeypatch.setitem(sys.modules, name, module)
+
+    async def send(clickable):
+        backend = desktop.connect(home.state, print)
+        return await backend.ready() or await backend.show(MESSAGE, clickable)
+
+    return lambda clickable=True: asyncio.run(send(clickable))
+
+
+def value(path, name):
+    with winreg.OpenKey(winreg.HKEY_CURRENT_USER, path) as key:
+        return winreg.QueryValueEx(key, name)[0]
+
+
+def test_the_stand_in_has_only_names_that_winrt_has():
+    real = {}
+    for module in winrt_stand_in.MODULES:
+        namespace = import_module(module)
+        real |= {name: getattr(namespace, name) for name in dir(namespace)}
+    names = [name for name in vars(winrt_stand_in) if name.startswith(("Toast", "Xml", "Notif"))]
+    assert len(names) == 7
+    for name in names:
+        for member in vars(getattr(winrt_stand_in, name)):
+            assert member.startswith("_") or hasattr(real[name], member), (name, member)
+
+
+def test_a_toast_has_its_text_and_opens_our_url(centre, send):
+    assert send().status == "submitted"
+    [toast] = centre.shown
+    xml = ElementTree.fromstring(toast["xml"])
+    assert [text.text for text in xml.iter("text")] == [MESSAGE.title, MESSAGE.body]
+    assert (xml.get("activationType"), xml.get("launch")) == ("protocol", f"agent-notify:{TOKEN}")
+    assert value(rf"Software\Classes\AppUserModelId\{toast['app']}", "DisplayName")
+    assert value(registry.SCHEME, "URL Protocol") == ""
+    with open(value(registry.SENDER, "IconUri"), "rb") as icon:
+        assert icon.read(4) == b"\x89PNG"
+
+
+def test_a_toast_that_leads_nowhere_opens_nothing(centre, send):
+    send(clickable=False)
+    assert ElementTree.fromstring(centre.shown[0]["xml"]).get("launch") == ""
+
+
+def test_a_later_worker_withdraws_it(home, centre, send):
+    asyncio.run(desktop.connect(home.state, print).withdraw(send().handle))
+    shown, removed = ([call[key] for key in ("app", "group", "tag")] for call in centre.calls)
+    assert shown == removed
+
+
+@pytest.mark.parametrize(
+    ("state", "status", "reason"),
+    [
+        ("new", "submitted", "accepted"),
+        ("off", "rejected", "not_authorised"),
+        ("refusing", "rejected", "refused"),
+    ],
+)
+def test_the_outcome_is_what_windows_said(centre, send, state, status, reason):
+    centre.behave(state)
+    assert send()[:2] == (status, reason)
+    assert len(centre.shown) == (status == "submitted")
+
+
+def test_a_late_toast_is_unknown_and_can_be_withdrawn(centre, send, monkeypatch):
+    monkeypatch.setattr(windows, "SHOW_WITHIN", 0.2)
+    centre.behave("slow")
+    outcome = send()
+    assert (outcome.status, outcome.handle) == ("unknown", f"toast {TOKEN}")
+
+
+def test_doctor_tells_that_toasts_are_off_and_registers_nothing(home, centre, send):
+    assert [check.status for check in desktop.checks(home.state)] == ["ok", "ok"]
+    centre.behave("off")
+    assert [check.status for check in desktop.checks(home.state)] == ["ok", "broken"]
+    with pytest.raises(FileNotFoundError):
+        value(registry.SENDER, "DisplayName")
+
+
+def test_unregister_takes_our_keys_and_toasts_and_no_others(centre, send):
+    send()
+    neighbour = r"Software\Classes\AppUserModelId\agent-notify-test-neighbour"
+    for path in (registry.SETTINGS, neighbour):
+        winreg.CreateKey(winreg.HKEY_CURRENT_USER, path).Close()
+    desktop.unregister()
+    winreg.DeleteKey(winreg.HKEY_CURRENT_USER, neighbour)
+    assert centre.calls[-1]["call"] == "clear"
+    for path in (registry.SENDER, registry.SCHEME, registry.SETTINGS):
+        with pytest.raises(FileNotFoundError):
+            winreg.OpenKey(winreg.HKEY_CURRENT_USER, path)
