@@ -6,9 +6,9 @@ import signal
 
 from tests.rig import eventually
 from tests.rig.banners import wire
-from tests.rig.steps import Fail, Say, Stall
+from tests.rig.steps import UNTIL_GO, Fail, Say, Stall
 
-UNTIL_GO = "touch started; until test -e go; do sleep 0.1; done"
+APPROVAL = "Do you want to proceed?"
 
 
 def test_each_wait_of_a_session_is_told_once_and_withdrawn(claude, home, model, desktop):
@@ -17,9 +17,8 @@ def test_each_wait_of_a_session_is_told_once_and_withdrawn(claude, home, model, 
 
     # No hook marks an approval, yet its banner must not last as long as the command.
     terminal.submit(model.script(claude.shell(UNTIL_GO)))
-    terminal.wait_for("Do you want to proceed?")
     banners.expect("approval")
-    terminal.press("Enter")
+    terminal.confirm(APPROVAL)
     eventually((home.project / "started").exists)
     banners.expect_withdrawal()
     (home.project / "go").touch()
@@ -27,9 +26,8 @@ def test_each_wait_of_a_session_is_told_once_and_withdrawn(claude, home, model, 
 
     # A question is answered, and the rest of its turn interrupted.
     terminal.submit(model.script(claude.question(), rest := Stall()))
-    terminal.wait_for("Warm")
     banners.expect("question")
-    terminal.press("Enter")
+    terminal.confirm("Warm")
     rest.wait()
     banners.expect_withdrawal()
     terminal.press("Escape")
@@ -47,9 +45,8 @@ def test_each_wait_of_a_session_is_told_once_and_withdrawn(claude, home, model, 
     banners.expect_withdrawal()
     banners.expect_no_change()
     work.release()
-    terminal.wait_for("Do you want to proceed?")
     banners.expect("approval")
-    terminal.press("Enter")
+    terminal.confirm(APPROVAL)
     banners.expect("finished")
     banners.expect_no_change()
 
@@ -61,9 +58,8 @@ def test_a_plan_is_told_as_one(claude, model, desktop):
     banners = wire(claude, desktop)
     terminal = claude.open(mode="plan")
     terminal.submit(model.script(*claude.plan(), rest := Stall()))
-    terminal.wait_for("Would you like to proceed?")
     banners.expect("plan")
-    terminal.press("Enter")
+    terminal.confirm("Would you like to proceed?")
     rest.wait()
     banners.expect_withdrawal()
     rest.release()
@@ -106,3 +102,15 @@ def test_a_killed_session_leaves_no_banner_and_no_wait(claude, home, model, desk
     os.kill(terminal.pid, signal.SIGKILL)
     banners.expect_withdrawal()
     assert home.run("status", "--count").stdout.strip() == "0"
+
+
+def test_remove_withdraws_the_banner_of_a_session_that_goes_on(claude, home, model, desktop):
+    banners = wire(claude, desktop)
+    terminal = claude.open()
+    terminal.submit(model.script(claude.shell("touch file")))
+    banners.expect("approval")
+    assert home.run("remove").returncode == 0
+    banners.expect_withdrawal()
+    terminal.confirm(APPROVAL)
+    terminal.wait_for("answer.")
+    banners.expect_no_change()

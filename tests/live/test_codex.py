@@ -6,22 +6,23 @@ import pytest
 
 from tests.rig import eventually
 from tests.rig.banners import wire
-from tests.rig.steps import Fail, Say, Stall
+from tests.rig.steps import UNTIL_GO, Fail, Say, Stall
 
 APPROVAL = "Would you like to run the following command?"
 
 
-def test_each_wait_of_a_session_is_told_once_and_withdrawn(codex, model, desktop):
+def test_each_wait_of_a_session_is_told_once_and_withdrawn(codex, home, model, desktop):
     banners = wire(codex, desktop)
     terminal = codex.open(daemon=True)
 
-    # A command is approved, and the rest of its turn interrupted.
-    terminal.submit(model.script(codex.shell("touch file"), rest := Stall()))
-    terminal.wait_for(APPROVAL)
+    # The banner goes while the approved command still runs. The rest of the turn is interrupted.
+    terminal.submit(model.script(codex.shell(UNTIL_GO), rest := Stall()))
     banners.expect("approval")
-    terminal.press("y")
-    rest.wait()
+    terminal.confirm(APPROVAL)
+    eventually((home.project / "started").exists)
     banners.expect_withdrawal()
+    (home.project / "go").touch()
+    rest.wait()
     terminal.press("Escape")
     terminal.wait_for("interrupted")
     banners.expect_no_change()
@@ -29,9 +30,8 @@ def test_each_wait_of_a_session_is_told_once_and_withdrawn(codex, model, desktop
     # A subagent's approval is the session's. Its finish is nothing.
     child = model.script(codex.shell("touch child"))
     terminal.submit(model.script(codex.subagent(child), codex.wait_for_subagent(), rest := Stall()))
-    terminal.wait_for(APPROVAL)
     banners.expect("approval")
-    terminal.press("y")
+    terminal.confirm(APPROVAL)
     rest.wait()
     banners.expect_withdrawal()
     banners.expect_no_change()
@@ -40,6 +40,12 @@ def test_each_wait_of_a_session_is_told_once_and_withdrawn(codex, model, desktop
 
     terminal.submit(model.script(Fail(429)))
     banners.expect("failed")
+
+    terminal.submit(model.script(codex.shell("touch refused")))
+    terminal.wait_for(APPROVAL)
+    banners.expect("approval")
+    terminal.press("Escape")
+    banners.expect_withdrawal()
 
     # This kind of question leaves the turn running, and covers its finish.
     terminal.submit(prompt := model.script(codex.async_question()))
@@ -53,15 +59,13 @@ def test_plan_mode_asks_a_question_and_proposes_a_plan(codex, model, desktop):
     terminal = codex.open()
     prompt = model.script(codex.question(), plan := Stall(codex.plan()), rest := Stall())
     terminal.submit(f"/plan {prompt}")
-    terminal.wait_for("Warm")
     banners.expect("question")
-    terminal.press("Enter")
+    terminal.confirm("Warm")
     plan.wait()
     banners.expect_withdrawal()
     plan.release()
-    terminal.wait_for("Implement this plan?")
     banners.expect("plan")
-    terminal.press("Enter")
+    terminal.confirm("Implement this plan?")
     rest.wait()
     banners.expect_withdrawal()
     rest.release()
@@ -100,3 +104,17 @@ def test_a_failed_request_is_not_told_while_it_is_retried(codex, model, desktop,
     retry.release()
     banners.expect(kind)
     banners.expect_no_change()
+
+
+def test_an_agent_that_codex_runs_is_not_told(codex, claude, model, desktop):
+    banners = wire(codex, desktop)
+    terminal = codex.open("--dangerously-bypass-approvals-and-sandbox")
+    inner = model.script()
+    # Codex hides keys from its commands, and its login shell resets PATH.
+    command = f"ANTHROPIC_API_KEY=dummy {claude.home.bin}/claude -p {inner} </dev/null"
+    terminal.submit(model.script(codex.tool("exec_command", {"cmd": command}), rest := Stall()))
+    rest.wait()
+    eventually(lambda: model.asked(inner))
+    banners.expect_no_change()
+    rest.release()
+    banners.expect("finished")

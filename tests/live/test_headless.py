@@ -24,3 +24,10 @@ def test_a_run_that_fails_says_so_once_though_its_process_is_gone(agent, model, 
     agent.run(model.script(Fail(401), Fail(401)))  # Codex tries twice.
     banners.expect("failed")
     banners.expect_no_change()
+
+
+def test_an_approval_that_a_run_refuses_by_itself_is_no_wait(agent, home, model, desktop):
+    banners = wire(agent, desktop)
+    agent.run(model.script(agent.shell("touch file")))
+    assert not (home.project / "file").exists()
+    banners.expect("finished")

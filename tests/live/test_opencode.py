@@ -1,5 +1,6 @@
 """OpenCode V1 and V2: their own interface in tmux, and their server."""
 
+from tests.rig import eventually
 from tests.rig.banners import wire
 from tests.rig.steps import Fail, Stall
 
@@ -11,9 +12,8 @@ def test_each_wait_of_a_session_is_told_once_and_withdrawn(opencode, model, desk
     terminal = opencode.open(daemon=True)
 
     terminal.submit(model.script(opencode.shell("touch file"), rest := Stall()))
-    terminal.wait_for(APPROVAL)
     banners.expect("approval")
-    terminal.press("Enter")
+    terminal.confirm(APPROVAL)
     rest.wait()
     banners.expect_withdrawal()
     rest.release()
@@ -21,9 +21,8 @@ def test_each_wait_of_a_session_is_told_once_and_withdrawn(opencode, model, desk
 
     # A question is answered, and the rest of its turn interrupted.
     terminal.submit(model.script(opencode.question(), rest := Stall()))
-    terminal.wait_for("Warm")
     banners.expect("question")
-    terminal.press("Enter")
+    terminal.confirm("Warm")
     rest.wait()
     banners.expect_withdrawal()
     terminal.press("Escape")
@@ -38,18 +37,24 @@ def test_each_wait_of_a_session_is_told_once_and_withdrawn(opencode, model, desk
     # A subagent's approval is the session's. Its finish is nothing.
     child = model.script(opencode.shell("touch child"))
     terminal.submit(model.script(opencode.subagent(child), rest := Stall()))
-    terminal.wait_for(APPROVAL)
     banners.expect("approval")
-    terminal.press("Enter")
+    terminal.confirm(APPROVAL)
     rest.wait()
     banners.expect_withdrawal()
     banners.expect_no_change()
     rest.release()
     banners.expect("finished")
+
+    # A refusal leaves the session idle, which is not finished.
+    terminal.submit(model.script(opencode.shell("touch refused")))
+    terminal.wait_for(APPROVAL)
+    banners.expect("approval")
+    terminal.press("Escape")
+    banners.expect_withdrawal()
     banners.expect_no_change()
 
 
-def test_sessions_of_one_server_each_have_their_own_banner(opencode, model, desktop):
+def test_each_session_has_its_banner_and_a_kill_ends_the_blocked_one(opencode, model, desktop):
     wire(opencode, desktop)
     server = opencode.serve()
     for steps in ([], [], [opencode.shell("touch file")]):
@@ -57,3 +62,5 @@ def test_sessions_of_one_server_each_have_their_own_banner(opencode, model, desk
     desktop.wait_for(3)
     titles = ["✅ OpenCode finished", "✅ OpenCode finished", "🔐 OpenCode needs approval"]
     assert sorted(banner.title for banner in desktop.showing) == titles
+    server.process.kill()
+    eventually(lambda: sorted(banner.title for banner in desktop.showing) == titles[:2])

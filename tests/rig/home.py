@@ -35,6 +35,7 @@ class Home:
             "TMPDIR": str(self.root / "tmp"),
             "XDG_RUNTIME_DIR": str(self.root / "run"),
             "LANG": "C.UTF-8",
+            "SYSTEMROOT": str(self.root / "windows"),  # Or WSL would find the real PowerShell.
         }
         self.executable = self.bin / AGENT_NOTIFY.name
         self.state = self.path / ".local/state/agent-notify"

@@ -17,9 +17,10 @@ WINDOWS = sys.platform == "win32"
 AGENT_NOTIFY = Path(sysconfig.get_path("scripts"), "agent-notify" + (".exe" if WINDOWS else ""))
 
 _FOLDERS = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"]
-# The machine's own agents, and whatever reaches its desktop without going through a bus.
+# The machine's own agents, and whatever reaches its screen or speakers other than by the bus.
 _HIDDEN = {"agent-notify", "claude", "codex", "opencode", "opencode2"}
-_HIDDEN |= {"osascript", "terminal-notifier", "afplay", "powershell.exe"}
+_HIDDEN |= {"osascript", "terminal-notifier", "powershell.exe", "wslpath"}
+_HIDDEN |= {"afplay", "aplay", "paplay", "pw-play", "ffplay", "mpv", "canberra-gtk-play"}
 # Version managers keep these outside the system's folders. Looked up before PATH is replaced.
 _ELSEWHERE = {
     "node": shutil.which("node"),

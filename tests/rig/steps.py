@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from tests.rig.waiting import eventually
 
+# A command that lasts until the test makes a file in the project.
+UNTIL_GO = "touch started; until test -e go; do sleep 0.1; done"
+
 
 @dataclass
 class Say:

@@ -1,5 +1,7 @@
 """A program in a pane of the home's own tmux server."""
 
+import time
+
 from tests.rig.programs import need
 from tests.rig.waiting import eventually
 
@@ -28,6 +30,17 @@ class Terminal:
 
     def press(self, *keys):
         self.tmux("send-keys", "-t", self.pane, *keys)
+
+    def confirm(self, dialog):
+        """Takes a dialog's first choice. Agents ignore a key that comes as the dialog opens."""
+        self.wait_for(dialog)
+
+        def taken():
+            self.press("Enter")
+            time.sleep(0.5)
+            return dialog not in self.screen
+
+        eventually(taken, explain=lambda: self.screen)
 
     def submit(self, text):
         """Pasted, because agents take an Enter that follows fast typing for part of a paste."""

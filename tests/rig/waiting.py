@@ -1,6 +1,6 @@
 import time
 
-DEADLINE = 60  # Generous: a deadline only decides how long a failing test takes.
+DEADLINE = 120  # Generous: a deadline only decides how long a failing test takes.
 
 
 def eventually(predicate, timeout=DEADLINE, explain=None):
