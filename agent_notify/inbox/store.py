@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from agent_notify.errors import UserError
 from agent_notify.inbox import flags
+from agent_notify.model import session_key
 from agent_notify.store import database
 
 FILE = "inbox.db"
@@ -162,15 +163,11 @@ class Inbox:
     def _prune(self, before: float) -> None:
         self.db.execute("DELETE FROM messages WHERE acknowledged_at < ?", (before,))
         self.db.execute("DELETE FROM wakes WHERE at < ?", (before,))
-        self.db.execute(
-            """
-            DELETE FROM agents WHERE seen < ? AND NOT EXISTS (
-                SELECT 1 FROM messages
-                WHERE recipient = agent || ':' || agents.id AND acknowledged_at IS NULL
-            )
-            """,
-            (before,),
-        )
+        silent = self.db.execute("SELECT agent, id FROM agents WHERE seen < ?", (before,))
+        for agent, id in silent.fetchall():
+            if not self.pending(key := session_key(agent, id)):
+                self.db.execute("DELETE FROM agents WHERE agent = ? AND id = ?", (agent, id))
+                self.flags(key).take(flags.PROMPTED)
 
     def _letters(self, where: str, *values: object) -> Iterator[Letter]:
         query = f"SELECT {', '.join(Letter._fields)} FROM messages WHERE {where}"

@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agent_notify.mcp.rpc import Json
 
-LONGEST_WAIT = 50  # Codex and OpenCode give up on a tool after 60 seconds.
+LONGEST_WAIT = 25  # After 30 seconds Codex moves on, and the model may never see what was read.
 
 INSTRUCTIONS = """\
 Hooks already tell the user when your turn ends or fails and when you ask for approval, ask a \

@@ -7,7 +7,9 @@ import time
 import pytest
 
 from agent_notify.errors import UserError
+from agent_notify.inbox import directory
 from agent_notify.inbox import store as storage
+from agent_notify.waits import Session
 
 # Each goes on from its last confirmed message, so a kill makes it retry the one in doubt.
 SENDER = """
@@ -87,10 +89,13 @@ def test_a_full_inbox_refuses_the_sender_and_drops_nothing(inbox, store):
 
 
 def test_only_acknowledged_messages_expire(inbox, store):
-    kept, done = store("codex:a"), store("codex:a")
+    kept, done = store("codex:a"), store("codex:gone")
     inbox.acknowledge([done.id])
+    for id in ("a", "gone"):
+        directory.note(inbox, Session("codex", id, time.time()))
     store("codex:b", at=time.time() + 31 * 86_400)
     assert inbox.read("codex:a") == [kept]
+    assert [session.id for session in directory.everyone(inbox)] == ["a"]
     with pytest.raises(UserError, match="No message"):
         inbox.get(done.id)
 

@@ -70,7 +70,7 @@ def test_mangled_frames_bring_only_protocol_to_stdout(home):
 def test_a_cancelled_call_is_never_answered_and_does_not_hold_up_others(home):
     grant(home, "mcp", "inbox")
     server = Server(home, "reader")
-    server.start("poll", "read_messages", wait_seconds=50)
+    server.start("poll", "read_messages", wait_seconds=25)
     server.start("poll", "read_messages")
     assert server.read()["error"]["code"] == -32600
     cancel = {"method": "notifications/cancelled", "params": {"requestId": "poll"}}
@@ -82,6 +82,6 @@ def test_a_cancelled_call_is_never_answered_and_does_not_hold_up_others(home):
 def test_the_end_of_stdin_ends_a_long_poll(home):
     grant(home, "mcp", "inbox")
     server = Server(home, "reader")
-    server.start("poll", "read_messages", wait_seconds=50)
+    server.start("poll", "read_messages", wait_seconds=25)
     assert json.loads(server.process.communicate(timeout=20)[0])["id"] == "poll"
     assert server.process.returncode == 0
