@@ -69,11 +69,15 @@ class Spool:
 
     def start(self, python: str = sys.executable) -> None:
         self.prepare()
-        if self._may_start():
+        if not self._may_start():
+            return
+        if not self.knock():
             self._trim()
             # -E and -P keep a project's own json.py or socket.py out of the worker.
             flags = ["-E", "-P", "-X", "utf8", "-m", "agent_notify"]
-            _detach([python, *flags, "worker", self.state, self.desk])
+            _detach([python, *flags, "worker", self.state, self.desk], self.doorbell)
+        if sys.platform != "win32":  # There, the worker does this once it listens.
+            take(self.starting)
 
     def _may_start(self) -> bool:
         """Of many hooks at once, one starts a worker. Its marker lapses if that one dies."""
@@ -115,7 +119,7 @@ def take(path: str) -> bool:
     return True
 
 
-def _detach(command: list[str]) -> None:
+def _detach(command: list[str], doorbell: str) -> None:
     """Run `command` in a session of its own, holding none of the agent's pipes."""
     if sys.platform == "win32":
         import subprocess
@@ -135,5 +139,9 @@ def _detach(command: list[str]) -> None:
         except PermissionError:
             spawn(flags)
     else:
-        to_null = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
-        os.posix_spawn(command[0], command, os.environ, file_actions=to_null, setsid=True)
+        if not os.path.exists(doorbell):
+            os.mkfifo(doorbell, 0o600)
+        # With the pipe as its stdin, it answers the bell from its first moment to its last.
+        stdio = enumerate([doorbell, os.devnull, os.devnull])
+        opens = [(os.POSIX_SPAWN_OPEN, fd, path, os.O_RDWR, 0) for fd, path in stdio]
+        os.posix_spawn(command[0], command, os.environ, file_actions=opens, setsid=True)

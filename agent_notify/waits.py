@@ -222,7 +222,7 @@ def _finish(session: Session, event: Event, hold: Hold) -> str | None:
         return event.excuse
     began, session.began = session.began, None
     if event.alone:
-        session.requests.clear()
+        session.requests, session.ended = {}, False
     if session.requests:
         return "covered"
     if session.nested:

@@ -183,6 +183,16 @@ def test_a_killed_agents_wait_is_cleared(home, replay, say):
     assert replay.board.showing == {}
 
 
+def test_after_a_days_silence_only_a_living_process_keeps_a_session(replay, say):
+    say("PermissionRequest", session="living", pid=os.getpid(), **BASH)
+    say("PermissionRequest", 1, session="unknown", **BASH)
+    replay.now += 2 * 86_400
+    replay.tracker.end_the_lapsed()
+    replay.wait(1)
+    assert [message.session for message in replay.board.showing.values()] == ["living"]
+    assert [session.id for session in replay.history.unended_sessions()] == ["living"]
+
+
 def test_neutral_ids_are_duplicates_for_seven_days_and_across_workers(replay):
     def finish(request_id, then):
         replay.hook("", {"session": "a", "kind": "finished", "request_id": request_id})

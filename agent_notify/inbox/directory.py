@@ -7,8 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from agent_notify.inbox.store import Inbox
-from agent_notify.store import lookup, processes, record
-from agent_notify.store.history import LIVE_FOR, History
+from agent_notify.store import lookup, record
+from agent_notify.store.history import History
+from agent_notify.store.sessions import still_open
 from agent_notify.waits import Session
 
 
@@ -41,7 +42,7 @@ def merged(inbox: Inbox, hooked: Iterable[Session]) -> dict[str, Session]:
 
 
 def is_offline(session: Session) -> bool:
-    return session.ended or time.time() - session.updated > LIVE_FOR or not processes.alive(session)
+    return session.ended or not still_open([session], time.time())
 
 
 def state(session: Session) -> str:

@@ -14,7 +14,6 @@ FILE = "history.db"
 DAY = 86_400
 KEPT_FOR = 30 * DAY
 IDS_KEPT_FOR = 7 * DAY
-LIVE_FOR = DAY  # A session that has said nothing for this long is taken to be gone.
 MOST_NOTICES = 200_000
 NEVER_STORED = ("cwd", "transcript", "home", "subcommand", "wants_title", "early")
 
@@ -61,8 +60,8 @@ class History:
     def sessions(self) -> list[Session]:
         return self._sessions("1")
 
-    def live_sessions(self, now: float) -> list[Session]:
-        return self._sessions("ended = 0 AND updated > ? ORDER BY updated", now - LIVE_FOR)
+    def unended_sessions(self) -> list[Session]:
+        return self._sessions("ended = 0 ORDER BY updated")
 
     def recently_ended_sessions(self, now: float) -> list[Session]:
         return self._sessions("ended = 1 AND updated > ?", now - 600)

@@ -4,7 +4,7 @@ import asyncio
 import os
 import sys
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any
 
 
@@ -23,10 +23,10 @@ async def listening(path: str, on_ring: Callable[[], None]) -> AsyncIterator[Non
         finally:
             server.close()
     else:
-        with suppress(FileExistsError):
-            os.mkfifo(path, 0o600)
         # Open for writing too, or it would read as ended between rings.
         bell = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+        with open(os.devnull) as null:
+            os.dup2(null.fileno(), 0)  # Stdin was the same pipe, until now.
 
         def hear() -> None:
             os.read(bell, 65_536)

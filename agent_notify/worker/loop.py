@@ -13,7 +13,6 @@ from agent_notify import paths
 from agent_notify.channels import desktop, remote
 from agent_notify.spool import Spool
 from agent_notify.store import database
-from agent_notify.store.history import DAY
 from agent_notify.waits import Session
 from agent_notify.worker import intake
 from agent_notify.worker.context import Context, stamp
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
 
 CODE = Path(agent_notify.__file__)
 LOOK_EVERY = 2.0  # For what rings no bell: an upgrade, a purge, a change of the clock.
+TIDY_EVERY = 3600.0
 
 
 class Worker:
@@ -85,7 +85,8 @@ class Worker:
             self.intake.take(pending)
         times = [self.tracker.tick(), self._tick_mail(), self.outbox.tick(), self._tick_chores()]
         if time.monotonic() >= self._next_tidy:
-            self._next_tidy += DAY
+            self._next_tidy = time.monotonic() + TIDY_EVERY
+            self.tracker.end_the_lapsed()
             self.context.history.prune(self.context.clock())
             intake.sweep(self.queue, self.context.clock())
         return min((due for due in times if due is not None), default=None)

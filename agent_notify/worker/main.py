@@ -35,6 +35,7 @@ def main(state: str, desk: str) -> int:
         with lock.acquire(timeout=2):
             successor = _work(queue)
     except Timeout:
+        spool.take(queue.starting)
         return 0
     except UserError as error:
         intake.refuse_requests(queue, str(error))

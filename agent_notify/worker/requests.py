@@ -43,7 +43,7 @@ class Requests:
         agent, pid = str(caller.get("agent") or ""), caller.get("pid")
         named = str(caller.get("session") or "")
         # Claude Code's MCP server outlives `/clear`, so its process says more than its variables.
-        live = self.history.live_sessions(self.context.clock()) if pid else []
+        live = self.history.unended_sessions() if pid else []
         hosted = [s for s in live if (s.agent, s.pid) == (agent, pid) and processes.alive(s)]
         key = hosted[-1].key if hosted else session_key(agent, named)
         if known := self.tracker.sessions.get(key) or self.history.session(key):

@@ -3,8 +3,7 @@
 from agent_notify import waits
 from agent_notify.agents import display_name, evidence
 from agent_notify.model import Event, Notice, Origin
-from agent_notify.store import processes
-from agent_notify.store.history import LIVE_FOR
+from agent_notify.store import processes, sessions
 from agent_notify.waits import Session, Wait
 from agent_notify.worker import whereabouts
 from agent_notify.worker.context import Context, new_token
@@ -19,7 +18,7 @@ class Tracker:
         self.context, self.history, self.outbox = context, context.history, outbox
         now = context.clock()
         # The last worker may have been killed between a headless run's end and its finish.
-        live = self.history.live_sessions(now) + self.history.recently_ended_sessions(now)
+        live = self.history.unended_sessions() + self.history.recently_ended_sessions(now)
         self.sessions = {each.key: each for each in live if each.desk == context.desk}
         self.examined: set[str] = set()
 
@@ -56,6 +55,17 @@ class Tracker:
             for session in self.sessions.values():
                 if of_all or not self.context.consent(session.agent, session.installed):
                     self._fold(session, Event("end", self.context.clock(), quit=True))
+                    self.history.save_session(session)
+
+    def end_the_lapsed(self) -> None:
+        """Most sessions that are killed, and many scripts, never say that they have ended."""
+        now = self.context.clock()
+        unwatched = [s for s in self.sessions.values() if not (s.ended or _needs_watching(s))]
+        still_open = {session.key for session in sessions.still_open(unwatched, now)}
+        with self.history.transaction():
+            for session in unwatched:
+                if session.key not in still_open:
+                    self._fold(session, Event("end", session.updated))
                     self.history.save_session(session)
 
     def _session(self, event: Event) -> Session:
@@ -116,7 +126,7 @@ class Tracker:
         if session.wait and not session.wait.token and now < session.wait.due:
             return
         events = evidence.observe(session, now)
-        if not session.ended and (not processes.alive(session) or now - session.updated > LIVE_FOR):
+        if not session.ended and not processes.alive(session):
             events = evidence.refine(session, Event("end", now))
         if events or _is_due(session, now):
             with self.history.transaction():

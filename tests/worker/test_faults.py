@@ -40,8 +40,6 @@ def kill_workers(home):
         with suppress(psutil.NoSuchProcess):
             worker.kill()
     eventually(lambda: not home.workers())
-    for marker in home.state.glob("desks/*/starting"):  # Spares the test the marker's five seconds.
-        marker.unlink()
 
 
 def told(desktop):
@@ -103,6 +101,13 @@ def test_a_worker_killed_at_random(home, desktop):
             ("unknown", 0),
             ("unknown", 1),
         }
+
+
+def test_a_worker_killed_as_it_starts_is_replaced_at_once(home, desktop):
+    home.hook("", event("a", "working"))
+    kill_workers(home)
+    home.hook("", event("b"))
+    assert [banner.body for banner in desktop.wait_for(1)] == ["b"]
 
 
 def test_the_next_worker_withdraws_what_a_killed_one_showed(home, desktop):
