@@ -111,8 +111,11 @@ class Home:
     def spawn(self, *argv, env=None, **options):
         """Starts any program, `agent-notify` included, and returns its Popen."""
         options = {"cwd": self.path, "stdin": subprocess.DEVNULL} | options
-        self._children.append(subprocess.Popen(argv, env=self._env(env), **options))
-        return self._children[-1]
+        child = subprocess.Popen(argv, env=self._env(env), **options)
+        self._children.append(child)
+        # Linux lets Popen return a moment before others can read the child's environment.
+        eventually(lambda: child.poll() is not None or _has_environment(child.pid))
+        return child
 
     def _env(self, changes):
         env = self.env | (changes or {})
@@ -150,3 +153,10 @@ class Home:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
         return running
+
+
+def _has_environment(pid):
+    try:
+        return sys.platform != "linux" or bool(Path(f"/proc/{pid}/environ").read_bytes())
+    except OSError:  # It has ended, or is another user's by now.
+        return True
