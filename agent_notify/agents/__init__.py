@@ -5,6 +5,7 @@ payloads leave out, in the worker. `wiring` describes setup's edits, and what do
 """
 
 NAMES = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode"}
+NUDGE = "agent-notify: "  # Begins whatever the inbox says to an agent.
 
 Fields = dict[str, object]
 

@@ -6,12 +6,12 @@ The OpenCode plugin uses the same names.
 
 import os
 
+from agent_notify.agents import NUDGE
+
 PENDING = "pending"  # Mail is unacknowledged. Like the next two, it holds the nudge.
 NEW = "new"  # Asks for one nudge in mid-turn.
 WAKE = "wake"  # Asks for one wake-up.
 PROMPTED = "prompted"  # Its time is that of the user's latest prompt.
-
-PREFIX = "agent-notify: "
 
 
 def pending_line(count: int) -> str:
@@ -20,7 +20,7 @@ def pending_line(count: int) -> str:
 
 def nudge(count: int) -> str:
     """All that a hook or a wake-up ever says. Agents trust these, so no peer's text is in it."""
-    return f"{PREFIX}{pending_line(count)}. Call the read_messages tool."
+    return f"{NUDGE}{pending_line(count)}. Call the read_messages tool."
 
 
 class Flags:

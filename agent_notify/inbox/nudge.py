@@ -3,6 +3,7 @@
 import json
 import os
 
+from agent_notify.agents import NUDGE
 from agent_notify.inbox import flags
 
 # The event after a tool call that each agent waits for. An asynchronous one's words come too late.
@@ -38,7 +39,7 @@ def _context(own: flags.Flags, event: object, agent: str, payload: dict[str, obj
     if event == _MID_TURN[agent]:
         return own.read(flags.PENDING) if own.take(flags.NEW) else ""
     if event == "UserPromptSubmit":
-        if not str(payload.get("prompt")).startswith((flags.PREFIX, "<task-notification>")):
+        if not str(payload.get("prompt")).startswith((NUDGE, "<task-notification>")):
             own.note_prompt()
     elif event != "SessionStart":
         return ""

@@ -11,7 +11,7 @@ from agent_notify.model import Notice, Origin, session_key
 from agent_notify.spool import Spool
 from agent_notify.store import processes
 from agent_notify.text import clean
-from agent_notify.waits import Session
+from agent_notify.waits import UNNAMED, Session
 from agent_notify.worker import whereabouts
 from agent_notify.worker.context import Context
 from agent_notify.worker.outbox import CUT_OFF
@@ -80,6 +80,10 @@ class Requests:
         }
 
     async def _send(self, session: Session, fields: Json) -> Json:
+        # If the user has just approved this very call, let that banner go before this one comes.
+        for _ in range(10):
+            if UNNAMED in session.requests:
+                await asyncio.sleep(0.15)
         notice = self._notice(session, fields["category"], fields["request_id"])
         notice.title, notice.text = clean(fields["title"]), clean(fields["body"], lines=True)
         notice.digest = hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()

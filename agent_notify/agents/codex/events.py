@@ -2,7 +2,7 @@
 
 import os
 
-from agent_notify.agents import Fields
+from agent_notify.agents import NUDGE, Fields
 from agent_notify.agents.payload import digest, pick, text
 
 QUESTION = "request_user_input"
@@ -33,7 +33,8 @@ def _meaning(payload: Fields, actor: str) -> Fields | None:
         case "SessionStart":
             return {"type": "start"}
         case "UserPromptSubmit" if not actor:
-            return {"type": "prompt"}
+            woken = text(payload, "prompt").startswith(NUDGE)
+            return {"type": "resume" if woken else "prompt"}
         case "PreToolUse" if tool in (QUESTION, ASYNC_QUESTION):
             first = pick(payload, "tool_input", "questions", 0)
             return {
