@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+from agent_notify.agents.codex import wiring as codex
+from agent_notify.agents.edits import Install
 from agent_notify.inbox import flags
 from tests.rig.mcp import grant
 
@@ -83,3 +85,12 @@ def test_without_mail_the_hook_loads_three_small_modules_more(home, inbox):
 
     ours = {"agent_notify.inbox", "agent_notify.inbox.flags", "agent_notify.inbox.nudge"}
     assert imports("--inbox") - imports() == ours
+
+
+def test_the_inbox_voids_codexs_trust_in_no_hook_that_it_does_not_need():
+    def hooks(*grant):
+        return codex.edits(Install("codex", "agent-notify", "state", frozenset(grant)))[0].content
+
+    without, within = hooks("mcp"), hooks("mcp", "inbox")
+    changed = [event for event in within if within[event] != without[event]]
+    assert changed == ["SessionStart", "UserPromptSubmit", "PostToolUse"]

@@ -301,7 +301,7 @@ def test_codex_hooks_keep_their_places_and_remove_says_when_others_must_move(acc
     document = load(home, HOOKS)
     document["hooks"]["Stop"].append(theirs)
     home.write(HOOKS, json.dumps(document))
-    account.setup("webhook", inbox=True)
+    account.setup("webhook", mcp=True)
     assert load(home, HOOKS) == document
     sys.argv[0] = str(home.stand_in("moved", "exit 0"))
     account.setup()

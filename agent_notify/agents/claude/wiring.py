@@ -43,7 +43,8 @@ def folder() -> Path:
 
 
 def edits(install: Install) -> list[Edit]:
-    server = {"type": "stdio", **install.server, "alwaysLoad": True}
+    env = {"PYTHONPATH": "", "PYTHONHOME": ""}  # A project's Python settings are not ours.
+    server = {"type": "stdio", **install.server, "env": env, "alwaysLoad": True}
     return [
         Edit("hooks", folder() / "settings.json", _hooks(install) if install.grant else None),
         Edit("json_server", _user_file(), server if "mcp" in install.grant else None),
@@ -56,11 +57,21 @@ def checks(install: Install, thorough: bool) -> list[Check]:
 
 
 def _hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
-    return {
+    hooks = {
         event: [_handler(install.hook) | ({"async": True} if event in ASYNC else {})]
         for event, since in EVENTS.items()
         if _version() >= since
     }
+    return hooks | (_inbox_hooks([*install.hook, "--inbox"]) if "inbox" in install.grant else {})
+
+
+def _inbox_hooks(words: list[str]) -> dict[str, list[dict[str, Any]]]:
+    """It has to wait for a hook that tells of mail. A watched file wakes it."""
+    hooks = {event: [_handler(words)] for event in ("SessionStart", "UserPromptSubmit")}
+    if _version() >= EVENTS["PostToolBatch"]:
+        hooks |= {event: [_handler(words)] for event in ("PostToolBatch", "CwdChanged")}
+        hooks["FileChanged"] = [_handler([*words, "--wake"]) | {"asyncRewake": True}]
+    return hooks
 
 
 def _handler(words: list[str]) -> dict[str, Any]:

@@ -70,7 +70,12 @@ def checks(install: Install, thorough: bool) -> list[Check]:
 
 
 def _hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
-    return {event: [_handler(install.hook) | options] for event, options in EVENTS.items()}
+    hooks = {event: [_handler(install.hook) | options] for event, options in EVENTS.items()}
+    if "inbox" in install.grant:
+        # It has to wait for a hook that tells of mail. The others stay as they are, and trusted.
+        for event in ("SessionStart", "UserPromptSubmit", "PostToolUse"):
+            hooks[event] = [_handler([*install.hook, "--inbox"]) | {"timeout": 10}]
+    return hooks
 
 
 def _handler(words: list[str]) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 // agent-notify's plugin for OpenCode V1 and V2. `agent-notify setup` writes this file and
-// `agent-notify remove` deletes it. It filters events and pipes them to the hook.
+// `agent-notify remove` deletes it. It filters events and pipes them to the hook. If setup was
+// asked to, it also registers the MCP server and tells sessions of their mail.
 import { spawn } from "node:child_process"
+import fs from "node:fs"
 
 const INSTALL = {}
 
@@ -104,12 +106,12 @@ function idle(host, id, eventID) {
 }
 
 function handle(host, event) {
-  if (event.id && shared.seen.has(event.id)) return
-  shared.seen.add(event.id)
-  forgetOldest(shared.seen)
   const data = event.properties ?? event.data ?? {}
   const id = data.sessionID ?? data.form?.sessionID ?? data.info?.sessionID ?? data.info?.id
   if (!id) return
+  forgetOldest(host.sessions.add(id))
+  if (event.id && shared.seen.has(event.id)) return
+  forgetOldest(shared.seen.add(event.id))
   const turn = shared.turns.get(id) ?? {}
   switch (event.type) {
     case "session.created":
@@ -168,27 +170,130 @@ function receive(host, event) {
 
 const flush = () => within(2000, shared.queue)
 
+const SERVER = "agent-notify"
+const OUR_TOOL =
+  /^agent-notify_(notify|notification_status|list_agents|send_message|(read|ack)_messages)$/
+
+const mcpServer = () => ({
+  type: "local",
+  command: [INSTALL.command, "mcp", "--agent", "opencode", "--state", INSTALL.state],
+  environment: { PYTHONPATH: "", PYTHONHOME: "" },
+})
+
+// A hook that throws fails the user's tool call or prompt.
+const safely = (hook) => async (...args) => {
+  try {
+    return await hook(...args)
+  } catch {}
+}
+
+// V1 names no session to an MCP server, and V2 names a subagent's own.
+async function stamp(host, tool, id, args) {
+  if (OUR_TOOL.test(tool)) args._session = (await rootOf(host, id)).id
+}
+
+// The files of inbox/flags.py. Each of these throws where the flag is not raised.
+const MAIL = `${INSTALL.state}/mail`
+const flag = (id, name) => `${MAIL}/${Buffer.from(`opencode:${id}`).toString("hex")}.${name}`
+const pending = (id) => fs.readFileSync(flag(id, "pending"), "utf8")
+const take = (id, name) => (fs.unlinkSync(flag(id, name)), pending(id))
+
+function atPrompt(id) {
+  fs.utimesSync(flag(id, "prompted"), new Date(), new Date())
+  fs.rmSync(flag(id, "new"), { force: true })
+  return pending(id)
+}
+
+const inMidTurn = (host, id) => within(1000, host.say(id, take(id, "new"), false))
+
+// Every OpenCode process sees the flag. The one that has run the session takes it.
+function watchMail(host) {
+  if (!INSTALL.inbox || headless) return
+  const changed = safely(async (_, name) => {
+    const id = Buffer.from(name.split(".")[0], "hex").toString().replace("opencode:", "")
+    if (host.sessions.has(id)) await host.say(id, take(id, "wake"), true)
+  })
+  try {
+    fs.mkdirSync(MAIL, { recursive: true, mode: 0o700 })
+    return fs.watch(MAIL, { persistent: false }, changed).on("error", () => {})
+  } catch {}
+}
+
+function hooksV1(host) {
+  const mcp = {
+    config: (config) => ((config.mcp ??= {})[SERVER] ??= mcpServer()),
+    "tool.execute.before": ({ tool, sessionID }, { args }) => stamp(host, tool, sessionID, args),
+  }
+  const inbox = {
+    "tool.execute.after": ({ sessionID }) => inMidTurn(host, sessionID),
+    "chat.message": ({ sessionID }, { parts }) => {
+      if (parts.every((part) => part.synthetic)) return
+      const { id, messageID } = parts.at(-1)
+      const text = atPrompt(sessionID)
+      parts.push({ id: `${id}m`, messageID, sessionID, type: "text", text, synthetic: true })
+    },
+  }
+  const hooks = Object.entries({ ...(INSTALL.mcp && mcp), ...(INSTALL.inbox && inbox) })
+  return Object.fromEntries(hooks.map(([name, hook]) => [name, safely(hook)]))
+}
+
+// V2 would send a one-shot run's first request before the server's tools are listed.
+async function toolsListed(ctx) {
+  for (let tries = 0; tries < 80; tries++) {
+    const status = (await ctx.mcp.list()).data.find(({ name }) => name === SERVER)?.status.status
+    if (["disabled", "failed"].includes(status)) return
+    if ((await ctx.tool.list()).some(({ id }) => OUR_TOOL.test(id))) return
+    await new Promise((resolve) => setTimeout(resolve, 25))
+  }
+}
+
+async function hookV2(host, ctx) {
+  if (!INSTALL.mcp) return
+  const server = { ...mcpServer(), codemode: false }
+  await ctx.mcp.transform((servers) => servers.get(SERVER) || servers.set(SERVER, server))
+  const before = ({ tool, sessionID, input }) => stamp(host, tool, sessionID, input)
+  await ctx.tool.hook("execute.before", safely(before))
+  let listed
+  await ctx.session.hook("prompt", safely(() => (listed ??= within(2000, toolsListed(ctx)))))
+  if (!INSTALL.inbox) return
+  await ctx.tool.hook("execute.after", safely((call) => inMidTurn(host, call.sessionID)))
+  const prompted = ({ sessionID: id }) => within(1000, host.say(id, atPrompt(id), false))
+  await ctx.session.hook("prompt", safely(prompted))
+}
+
 export default {
   id: "agent-notify",
 
   // V1
   async server(ctx) {
     const lookUp = async (id) => (await ctx.client.session.get({ path: { id } })).data
-    const host = { lookUp, directory: ctx.directory }
-    return { event: async ({ event }) => receive(host, event), dispose: flush }
+    const say = async (id, text, wake) => {
+      const { agent, model } = await lookUp(id) // Left out, they would go back to the defaults.
+      const choice = { agent, model: model && { ...model, modelID: model.id }, variant: model?.variant }
+      const body = { ...choice, noReply: !wake, parts: [{ type: "text", text, synthetic: true }] }
+      await ctx.client.session[wake ? "promptAsync" : "prompt"]({ path: { id }, body })
+    }
+    const host = { lookUp, say, directory: ctx.directory, sessions: new Set() }
+    const watcher = watchMail(host)
+    const dispose = () => (watcher?.close(), flush())
+    return { event: async ({ event }) => receive(host, event), dispose, ...hooksV1(host) }
   },
 
   // V2. V1 calls it too, with an empty context.
-  setup(ctx) {
+  async setup(ctx) {
     if (!ctx.event?.subscribe) return
     const lookUp = async (sessionID) => ctx.session.get({ sessionID })
-    const host = { lookUp, directory: ctx.location?.directory }
+    const say = (sessionID, text, resume) => ctx.session.synthetic({ sessionID, text, resume })
+    const host = { lookUp, say, directory: ctx.location?.directory, sessions: new Set() }
+    const watcher = watchMail(host)
     const stop = new AbortController()
     const listen = async () => {
       for await (const event of ctx.event.subscribe({ signal: stop.signal })) receive(host, event)
     }
     listen().catch(() => {})
+    await safely(hookV2)(host, ctx)
     return async () => {
+      watcher?.close()
       await flush()
       stop.abort()
       await flush()
