@@ -14,6 +14,9 @@ def main() -> int:
 
         return server.main(args)
     if door == "worker" and len(args) == 2:
+        import gc
+
+        gc.disable()  # Imports make no garbage. The worker turns it on again once it has loaded.
         from agent_notify.worker import main as worker
 
         return worker.main(*args)

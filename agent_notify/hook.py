@@ -5,12 +5,11 @@ Every import here is paid for on every event, and exit code 2 would block the us
 
 import _signal  # type: ignore[import-not-found]  # `signal` loads enum's machinery.
 import _thread
-import json
 import os
 import time
 from _queue import Empty, SimpleQueue
 
-from agent_notify import agents, origin, paths
+from agent_notify import agents, leanjson, origin, paths
 from agent_notify.spool import Spool
 
 MAX_BYTES = 64 * 1024 * 1024
@@ -96,7 +95,7 @@ def _parse(data: bytearray) -> dict[str, object] | None:
     if not text or text.isspace():
         return None
     try:
-        payload = json.loads(text, strict=False)
+        payload = leanjson.loads(text)
     except RecursionError:
         raise Unusable("it is nested too deeply") from None
     except MemoryError:

@@ -3,13 +3,12 @@
 Nothing here takes a lock or waits, so no fault in the worker can hold up an agent.
 """
 
-import json
 import os
 import sys
 import time
 import zlib
 
-from agent_notify import __version__, origin
+from agent_notify import __version__, leanjson, origin
 
 FORMAT = 1
 MOST_RECORDS = 5000
@@ -103,7 +102,7 @@ def write(path: str, value: object) -> None:
     draft = f"{path}.draft"
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(json.dumps(value).encode())
+            file.write(leanjson.dumps(value))
         os.rename(draft, path)
     except OSError:
         take(draft)

@@ -24,7 +24,8 @@ claim() {
 }
 
 # Where its path has a space, pip's launcher names Python in double quotes, so a `$` breaks it.
-requote_launcher() {
+# An older pip's also imports `re`, which would add half to the time of every hook.
+mend_launcher() {
     "$1/bin/python" -I - "$1/bin/agent-notify" <<'PYTHON'
 import pathlib, shlex, sys
 
@@ -32,7 +33,8 @@ launcher = pathlib.Path(sys.argv[1])
 lines = launcher.read_text("utf-8").split("\n")
 if lines[0] == "#!/bin/sh":
     lines[1] = f"""'''exec' {shlex.quote(sys.executable)} "$0" "$@" """
-    launcher.write_text("\n".join(lines), "utf-8")
+lines = [line for line in lines if line != "import re" and "re.sub(" not in line]
+launcher.write_text("\n".join(lines), "utf-8")
 PYTHON
 }
 
@@ -48,7 +50,7 @@ with_pipx() {
     claim "${PIPX_BIN_DIR:-$HOME/.local/bin}"
     python=$(find_python)
     PIPX_DEFAULT_PYTHON=$python pipx install --force '.[apprise]' >/dev/null
-    requote_launcher "$(pipx environment --value PIPX_LOCAL_VENVS)/agent-notify"
+    mend_launcher "$(pipx environment --value PIPX_LOCAL_VENVS)/agent-notify"
 }
 
 with_venv() {
@@ -58,7 +60,7 @@ with_venv() {
     "$venv/bin/python" -m pip --version >/dev/null 2>&1 || "$python" -m venv --clear "$venv" ||
         fail "$python cannot make a virtual environment. Install python3-venv, or uv."
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check '.[apprise]'
-    requote_launcher "$venv"
+    mend_launcher "$venv"
     mkdir -p "$HOME/.local/bin"
     ln -sf "$venv/bin/agent-notify" "$program"
 }

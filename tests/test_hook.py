@@ -12,7 +12,7 @@ from tests.rig.waiting import DEADLINE, eventually
 FINISHED = {"agent": "aider", "session": "a1", "kind": "finished"}
 STOP = {"hook_event_name": "Stop", "session_id": "s", "prompt_id": "p", "cwd": "/work/shop"}
 HEAVY = {"typer", "rich", "asyncio", "filelock", "sqlite3", "desktop_notifier", "platformdirs"}
-HEAVY |= {"dataclasses", "typing", "pathlib", "subprocess", "psutil", "threading"}
+HEAVY |= {"dataclasses", "typing", "pathlib", "subprocess", "psutil", "threading", "re"}
 
 
 @pytest.fixture(autouse=True)

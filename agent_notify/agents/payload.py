@@ -1,7 +1,8 @@
 """Picking small values out of a payload of any shape. The hook loads this: keep it lean."""
 
-import json
 import zlib
+
+from agent_notify import leanjson
 
 
 def pick(value: object, *path: str | int) -> object:
@@ -23,4 +24,4 @@ def text(value: object, *path: str | int) -> str:
 
 def digest(*values: object) -> str:
     """Tells apart the tool calls of one session without keeping what they say."""
-    return f"{zlib.crc32(json.dumps(values, sort_keys=True).encode()):08x}"
+    return f"{zlib.crc32(leanjson.dumps(values)):08x}"

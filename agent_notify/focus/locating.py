@@ -32,6 +32,9 @@ def locate(
 def _find(origin: Origin, cwd: str, previous: Terminal, at_prompt: bool) -> Terminal:
     if sys.platform != "win32" and not _SIGNS & origin.env.keys():
         return Terminal()
+    is_same_agent = previous.pids and previous.pids[:1] == origin.ancestors[:1]
+    if is_same_agent and not (at_prompt or previous.shared):
+        return previous
     from agent_notify.focus import daemons, processes
 
     if daemon := daemons.among(origin.ancestors):

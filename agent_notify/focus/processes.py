@@ -11,6 +11,7 @@ from psutil import Process
 
 from agent_notify.focus.terminal import Terminal
 from agent_notify.origin import VARIABLES
+from agent_notify.store.processes import born, lacks_tty
 
 T = TypeVar("T")
 
@@ -44,7 +45,7 @@ def name(process: Process) -> str:
 
 
 def tty(process: Process) -> str:
-    if sys.platform == "win32":
+    if sys.platform == "win32" or lacks_tty(process.pid):
         return ""
     if found := ask(process.terminal, None):
         return found
@@ -63,12 +64,12 @@ def terminal_of(process: Process, env: dict[str, str] | None = None) -> Terminal
     device = tty(process)
     chain = [process, *takewhile(lambda parent: tty(parent) == device, process.parents())]
     env = variables(process) if env is None else env
-    return Terminal(env, device, [p.pid for p in chain], [_started(p) for p in chain])
+    return Terminal(env, device, [p.pid for p in chain], [born(p.pid) for p in chain])
 
 
 def living(terminal: Terminal) -> list[Process]:
     started = dict(zip(terminal.pids, terminal.started, strict=True))
-    return [p for p in existing(terminal.pids) if _started(p) == started[p.pid]]
+    return [p for p in existing(terminal.pids) if born(p.pid) == started[p.pid]]
 
 
 def is_open(terminal: Terminal) -> bool:
@@ -91,9 +92,3 @@ def hosted_ttys(process: Process) -> set[str]:
     """One for each window, tab and split of a terminal emulator."""
     children: list[Process] = ask(process.children, [])
     return {tty(child) for child in children} - {"", tty(process)}
-
-
-def _started(process: Process) -> float:
-    # Linux counts from boot, and psutil adds a boot time that moves whenever the clock is set.
-    boot = psutil.boot_time() if sys.platform == "linux" else 0
-    return round(ask(process.create_time, 0.0) - boot, 2)

@@ -1,8 +1,8 @@
 """What a hook tells its agent about mail. The hook loads this: keep it lean."""
 
-import json
 import os
 
+from agent_notify import leanjson
 from agent_notify.agents import NUDGE
 from agent_notify.inbox import flags
 
@@ -31,7 +31,7 @@ def on_hook(state: str, agent: str, payload: dict[str, object], args: list[str])
     if line and _is_on(state, agent):
         output["additionalContext"] = line
     if output:
-        os.write(1, json.dumps({"hookSpecificOutput": {"hookEventName": event, **output}}).encode())
+        os.write(1, leanjson.dumps({"hookSpecificOutput": {"hookEventName": event, **output}}))
     return 0
 
 

@@ -19,8 +19,7 @@ def alive(session: Session) -> bool:
 def born(pid: int) -> float:
     """When `pid` started, on a scale that setting the clock does not move; or GONE."""
     if sys.platform == "linux":
-        with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as stat:
-            fields = stat.read().rpartition(b")")[2].split()
+        if fields := _stat(pid):
             return GONE if fields[0] == b"Z" else int(fields[19]) / os.sysconf("SC_CLK_TCK")
     else:
         import psutil
@@ -31,11 +30,17 @@ def born(pid: int) -> float:
     return GONE
 
 
+def lacks_tty(pid: int) -> bool:
+    """False where that cannot be told cheaply."""
+    return _stat(pid)[4:5] == [b"0"]
+
+
 def age(pid: int) -> float:
     if sys.platform == "linux":
-        return time.clock_gettime(time.CLOCK_BOOTTIME) - born(pid)
+        now = time.clock_gettime(time.CLOCK_BOOTTIME)
     else:
-        return time.time() - born(pid)
+        now = time.time()
+    return now - born(pid)
 
 
 def children(pid: int) -> list[int]:
@@ -47,3 +52,12 @@ def children(pid: int) -> list[int]:
     with suppress(psutil.Error):
         return [child.pid for child in psutil.Process(pid).children()]
     return []
+
+
+def _stat(pid: int) -> list[bytes]:
+    """The fields of /proc/PID/stat that follow the name."""
+    try:
+        with open(f"/proc/{pid}/stat", "rb", buffering=0) as stat:
+            return stat.read().rpartition(b")")[2].split()
+    except OSError:
+        return []

@@ -1,6 +1,7 @@
 """The worker's life: one to a desktop session, started by a ring, gone when nothing is due."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -72,6 +73,8 @@ async def _serve(queue: spool.Spool) -> str:
     context = Context(Path(queue.state), queue.desk, Path(paths.settings_file()))
     with closing(context.history.db):
         worker = Worker(context, queue, float(os.environ.get("AGENT_NOTIFY_LINGER") or LINGER))
+        gc.freeze()
+        gc.enable()
         async with doorbell.listening(queue.doorbell, worker.tasks.wake.set):
             spool.take(queue.starting)
             if not await worker.run() or not os.path.isdir(queue.records):

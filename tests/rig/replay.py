@@ -1,4 +1,4 @@
-"""The worker's real pipeline and history on a clock that a test moves, with no desktop behind it."""
+"""The worker's real pipeline and history on a clock that a test moves, with no desktop."""
 
 import asyncio
 import contextlib

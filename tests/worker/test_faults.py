@@ -6,7 +6,6 @@ import random
 import shutil
 import sqlite3
 import stat
-import subprocess
 import sys
 import time
 from collections import Counter

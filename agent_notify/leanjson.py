@@ -1,0 +1,42 @@
+"""JSON for the hook: the standard library's C scanner and encoder, without the `json` package.
+
+That package imports `re`, which would be a third of the hook's whole time.
+"""
+
+from __future__ import annotations
+
+import _json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class _Options:
+    strict = False  # Allows a raw tab or line break in a string.
+    object_hook = object_pairs_hook = None
+    parse_float = parse_constant = float
+    parse_int = int
+
+
+_c: Any = _json
+
+
+def loads(text: str) -> Any:
+    """Raises ValueError, or RecursionError for a value that is nested too deeply."""
+    text = text.strip(" \t\r\n")
+    try:
+        value, end = _c.make_scanner(_Options)(text, 0)
+    except (StopIteration, SystemError):  # The second is how it fails to find its own error class.
+        end = -1
+    if end != len(text):
+        raise ValueError("not valid JSON")
+    return value
+
+
+def dumps(value: object) -> bytes:
+    """Compact ASCII, with sorted keys."""
+    encode = _c.make_encoder(
+        None, None, _c.encode_basestring_ascii, None, ":", ",", True, False, True
+    )
+    return "".join(encode(value, 0)).encode()

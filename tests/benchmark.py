@@ -1,0 +1,244 @@
+"""Measures speed and memory. Each time is a median, interleaved with its baseline in one run."""
+
+import argparse
+import json
+import os
+import platform
+import select
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from agent_notify.model import Delivery, Notice
+from agent_notify.store.history import History
+from agent_notify.waits import Session
+from tests.rig.bus import Monitor
+from tests.rig.claude import Claude
+from tests.rig.codex import Codex
+from tests.rig.desktop import Desktop, start_display
+from tests.rig.home import Home
+from tests.rig.model import Model
+from tests.rig.steps import Say
+from tests.rig.waiting import eventually
+
+MINIMAL = """
+import asyncio, desktop_notifier
+asyncio.run(desktop_notifier.DesktopNotifier().send("Title", "Body"))
+"""
+INITIALIZE = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {}}
+INITIALIZE["params"] = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {}}
+CALLS = 20
+
+
+class Bench:
+    """A home that setup has wired for Claude Code, with a desktop and a terminal's variables."""
+
+    def __init__(self, home, desktop, *flags):
+        self.home, self.desktop, self.count = home, desktop, 0
+        home.env |= {"DBUS_SESSION_BUS_ADDRESS": desktop.address, "TERM": "xterm"}
+        home.settings("[hold]\nblocked = 0\nfinished = 0\n")
+        home.stand_in("claude", "echo '2.1.358 (Claude Code)'")
+        home.run("setup", "--desktop", "--agent", "claude", *flags)
+        hooks = json.loads((home.path / ".claude/settings.json").read_text())["hooks"]
+        self.commands = {name: groups[0]["hooks"][0]["command"] for name, groups in hooks.items()}
+
+    def run(self, *argv, stdin=b""):
+        """Seconds until it exits. A timeout would make `subprocess` poll, and blur the figure."""
+        began = time.perf_counter()
+        subprocess.run(argv, input=stdin, env=self.home.env, capture_output=True, check=True)
+        return time.perf_counter() - began
+
+    def hook(self, name="PostToolUse"):
+        self.count += 1
+        payload = {"hook_event_name": name, "session_id": "s", "prompt_id": f"p{self.count}"}
+        payload["cwd"] = str(self.home.project)
+        return self.run("sh", "-c", self.commands[name], stdin=json.dumps(payload).encode())
+
+    def until_notify(self, action):
+        with closing(Monitor(self.desktop._socket)) as monitor:
+            began = time.perf_counter()
+            action()
+            while not any(message.member == "Notify" for message in monitor.read()):
+                if not select.select([monitor._socket], [], [], 30)[0]:
+                    raise TimeoutError("No banner came.")
+            return time.perf_counter() - began
+
+    def banner(self):
+        return self.until_notify(lambda: self.hook("Stop"))
+
+    def cold(self, action):
+        """Runs `action` with no worker, and leaves the new one at rest."""
+        for worker in self.home.workers():
+            worker.kill()
+        eventually(lambda: not self.home.workers())
+        seconds = action()
+        self.banner()
+        return seconds
+
+    def mcp(self):
+        """Seconds until it has answered `initialize`, and the megabytes that it then holds."""
+        began = time.perf_counter()
+        argv = [self.home.executable, "mcp", "--agent", "claude", "--state", self.home.state]
+        with self.home.spawn(*argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+            server.stdin.write(json.dumps(INITIALIZE).encode() + b"\n")
+            server.stdin.flush()
+            assert "result" in json.loads(server.stdout.readline())
+            return time.perf_counter() - began, psutil.Process(server.pid).memory_info().rss / 1e6
+
+    def fill_history(self, rows):
+        with closing((history := History(self.home.state)).db), history.transaction():
+            for number in range(rows):
+                at, name = time.time() - 3600 - number * 20, f"old{number // 10}"
+                notice = Notice(f"{number:032x}", at, "finished", "claude", session=name)
+                history.save_notice(notice, [Delivery(notice.token, "desktop", "", at, None)])
+                history.is_new(notice.scope, notice.token, at)
+                history.save_session(Session("claude", name, updated=at, ended=True))
+
+
+def medians(rounds, rest=lambda: None, **actions):
+    samples = {name: [] for name in actions}
+    for _ in range(rounds + 1):
+        for name, action in actions.items():
+            rest()
+            time.sleep(0.05)
+            samples[name].append(action())
+    return {name: statistics.median(values[1:]) for name, values in samples.items()}
+
+
+def row(measure, value, unit, bar=None):
+    verdict = "" if bar is None else f"bar {bar:.3g}{unit}: {'met' if value <= bar else 'MISSED'}"
+    print(f"{measure:<52}{value:>7.2f}{unit:<4} {verdict}", flush=True)
+
+
+@contextmanager
+def bench(display, *flags):
+    with closing(Home()) as home, closing(Desktop(home, display)) as desktop:
+        yield Bench(home, desktop, *flags)
+
+
+def latency(display, rounds):
+    with bench(display) as plain, bench(display, "--inbox") as inbox:
+        plain.banner(), inbox.banner()
+        seconds = medians(
+            rounds,
+            rest=lambda: plain.home.call("dunstctl", "close-all"),
+            python=lambda: plain.run(sys.executable, "-c", "pass"),
+            notify_send=lambda: plain.run("notify-send", "Title", "Body"),
+            minimal=lambda: plain.run(sys.executable, "-c", MINIMAL),
+            hook=plain.hook,
+            inbox_hook=inbox.hook,
+            banner=plain.banner,
+            send=lambda: plain.run(plain.home.executable, "send", "Title", "Body"),
+            mcp=lambda: inbox.mcp()[0],
+            cold_hook=lambda: plain.cold(plain.hook),
+            cold_banner=lambda: plain.cold(plain.banner),
+        )
+        times = {name: value / seconds["python"] for name, value in seconds.items()}
+        row("python -c pass (1×)", seconds["python"] * 1000, " ms")
+        row("notify-send", times["notify_send"], "×")
+        row("Minimal desktop-notifier script", times["minimal"], "×")
+        row("Installed hook exits, worker running", times["hook"], "×", 2)
+        row("Installed hook exits, inbox on and no mail", times["inbox_hook"], "×", 2)
+        row("Installed hook exits, worker not running", times["cold_hook"], "×", 3)
+        row("Event to Notify, warm", times["banner"], "×", 2.5)
+        row("Event to Notify, cold", times["cold_banner"], "×", 15)
+        row("send returns, warm", times["send"], "×", times["minimal"])
+        row("MCP server answers initialize", times["mcp"], "×", 3)
+        row("MCP server memory", inbox.mcp()[1], " MB", 20)
+
+
+def footprint(display, rounds):
+    with bench(display) as plain:
+        for _ in range(rounds):
+            plain.banner()
+        plain.home.run("send", "Title")
+        (worker,) = plain.home.workers()
+        time.sleep(3)
+        before = cpu_seconds(worker)
+        time.sleep(20)
+        row("Worker memory", worker.memory_info().rss / 1e6, " MB", 45)
+        row(
+            "Worker CPU with a banner showing", (cpu_seconds(worker) - before) / 20 * 100, " %", 0.1
+        )
+
+
+def cpu_seconds(process):
+    """From the scheduler, since `cpu_times` counts in ticks of 10 ms."""
+    paths = (f"/proc/{process.pid}/task/{thread.id}/schedstat" for thread in process.threads())
+    return sum(int(Path(path).read_text().split()[0]) for path in paths) / 1e9
+
+
+def scale(display, rounds):
+    with bench(display) as small, bench(display) as large:
+        small.fill_history(1000), large.fill_history(100_000)
+        seconds = medians(
+            rounds,
+            small_status=lambda: small.run(small.home.executable, "status"),
+            large_status=lambda: large.run(large.home.executable, "status"),
+            small_event=small.banner,
+            large_event=large.banner,
+        )
+    for name in ("status", "event"):
+        ratio = seconds[f"large_{name}"] / seconds[f"small_{name}"]
+        row(f"One {name}, 100,000 rows of history against 1,000", ratio, "×", 1.5)
+
+
+def turns(display, rounds):
+    for make in (Claude, Codex):
+        with closing(Model()) as model, closing(Home()) as bare, closing(Home()) as wired:
+            without, agent = make(bare, model), make(wired, model)
+            with closing(Desktop(wired, display)) as desktop:
+                wired.env["DBUS_SESSION_BUS_ADDRESS"] = desktop.address
+                wired.run("setup", "--desktop")
+                if make is Codex:
+                    agent.trust_hooks()
+                for pause in (0, 0.2):
+                    seconds = medians(
+                        max(3, rounds // 4),
+                        without=partial(turn, without, model, pause),
+                        wired=partial(turn, agent, model, pause),
+                    )
+                    added = (seconds["wired"] - seconds["without"]) / CALLS * 1000
+                    row(f"{agent.label}: added to a call, model takes {pause} s", added, " ms", 5)
+                assert desktop.shown, "The hooks did not run."
+
+
+def turn(agent, model, pause):
+    """Seconds from the model's first request to its last, with twenty tool calls between."""
+    is_codex = isinstance(agent, Codex)
+    call = agent.tool("exec_command", {"cmd": "true"}) if is_codex else agent.shell("true")
+    times = []
+
+    def step(_request):
+        times.append(time.perf_counter())
+        time.sleep(pause)
+        return call if len(times) <= CALLS else Say()
+
+    flags = ["--sandbox", "danger-full-access"] if is_codex else ["--allowedTools", "Bash"]
+    agent.run(model.script(*[step] * (CALLS + 1)), *flags)
+    return times[CALLS] - times[0]
+
+
+def main():
+    parts = {part.__name__: part for part in (latency, footprint, scale, turns)}
+    parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
+    parser.add_argument("--rounds", type=int, default=30)
+    args = parser.parse_args()
+    print(
+        f"Python {platform.python_version()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
+    )
+    with closing(Home()) as home:
+        display = start_display(home)[1]
+        for name in args.parts or parts:
+            parts[name](display, args.rounds)
+
+
+if __name__ == "__main__":
+    main()
