@@ -9,7 +9,7 @@ import os
 import time
 from _queue import Empty, SimpleQueue
 
-from agent_notify import agents, leanjson, origin, paths
+from agent_notify import agents, gate, leanjson, origin, paths
 from agent_notify.spool import Spool
 
 MAX_BYTES = 64 * 1024 * 1024
@@ -36,7 +36,7 @@ def _run(args: list[str]) -> int:
     agent = args[0] if args and not args[0].startswith("-") else ""
     installed = "--state" in args[:-1]
     state = args[args.index("--state") + 1] if installed else paths.state_dir()
-    payload = None
+    payload = event = None
     record: dict[str, object] | None = None
     try:
         payload = _read_payload()
@@ -50,6 +50,8 @@ def _run(args: list[str]) -> int:
         spool = Spool(state)
         spool.put(record | {"installed": installed})
         spool.ring()
+    if installed and event and event["type"] in ("ask", "echo"):
+        gate.hold_open(state)  # The answer may come before a worker is up to do this.
     if payload and "--inbox" in args:
         from agent_notify.inbox import nudge
 

@@ -18,6 +18,7 @@ import psutil
 from agent_notify.model import Delivery, Notice
 from agent_notify.store.history import History
 from agent_notify.waits import Session
+from tests.focus.stage import Tmux
 from tests.rig.bus import Monitor
 from tests.rig.claude import Claude
 from tests.rig.codex import Codex
@@ -54,7 +55,7 @@ class Bench:
         subprocess.run(argv, input=stdin, env=self.home.env, capture_output=True, check=True)
         return time.perf_counter() - began
 
-    def hook(self, name="PostToolUse"):
+    def hook(self, name="UserPromptSubmit"):
         self.count += 1
         payload = {"hook_event_name": name, "session_id": "s", "prompt_id": f"p{self.count}"}
         payload["cwd"] = str(self.home.project)
@@ -71,6 +72,13 @@ class Bench:
 
     def banner(self):
         return self.until_notify(lambda: self.hook("Stop"))
+
+    def banner_from(self, client):
+        """The hook runs in the shell of a tmux client's pane, so there is a terminal to look at."""
+        self.count += 1
+        payload = {"hook_event_name": "Stop", "session_id": "t", "prompt_id": f"p{self.count}"}
+        event = self.home.write("event.json", json.dumps(payload))
+        return self.until_notify(lambda: client.type(f"({self.commands['Stop']}) <{event}"))
 
     def cold(self, action):
         """Runs `action` with no worker, and leaves the new one at rest."""
@@ -125,6 +133,8 @@ def bench(display, *flags):
 def latency(display, rounds):
     with bench(display) as plain, bench(display, "--inbox") as inbox:
         plain.banner(), inbox.banner()
+        (tmux := Tmux(plain.home)).pane("new-session", "-s", "main")
+        client = tmux.attach("main")
         seconds = medians(
             rounds,
             rest=lambda: plain.home.call("dunstctl", "close-all"),
@@ -134,6 +144,7 @@ def latency(display, rounds):
             hook=plain.hook,
             inbox_hook=inbox.hook,
             banner=plain.banner,
+            tmux_banner=lambda: plain.banner_from(client),
             send=lambda: plain.run(plain.home.executable, "send", "Title", "Body"),
             mcp=lambda: inbox.mcp()[0],
             cold_hook=lambda: plain.cold(plain.hook),
@@ -148,6 +159,7 @@ def latency(display, rounds):
         row("Installed hook exits, worker not running", times["cold_hook"], "×", 3)
         row("Event to Notify, warm", times["banner"], "×", 2.5)
         row("Event to Notify, cold", times["cold_banner"], "×", 15)
+        row("Event to Notify, warm, from a tmux pane", times["tmux_banner"], "×")
         row("send returns, warm", times["send"], "×", times["minimal"])
         row("MCP server answers initialize", times["mcp"], "×", 3)
         row("MCP server memory", inbox.mcp()[1], " MB", 20)
@@ -200,7 +212,7 @@ def turns(display, rounds):
                     agent.trust_hooks()
                 for pause in (0, 0.2):
                     seconds = medians(
-                        max(3, rounds // 4),
+                        max(3, rounds // (10 if pause else 2)),
                         without=partial(turn, without, model, pause),
                         wired=partial(turn, agent, model, pause),
                     )

@@ -185,3 +185,20 @@ main()
 def test_a_purged_installation_stays_gone(home):
     assert is_silent(home.run("hook", "claude", "--state", home.state, input=json.dumps(STOP)))
     assert not home.state.exists()
+
+
+@pytest.mark.slow
+def test_a_tool_call_starts_the_hook_only_while_a_request_is_open(home, desktop):
+    home.stand_in("claude", "echo '2.1.358 (Claude Code)'")
+    home.run("setup", "--agent", "claude")
+    hooks = json.loads((home.path / ".claude/settings.json").read_text())["hooks"]
+
+    def fire(name):
+        event = json.dumps(STOP | {"hook_event_name": name, "tool_name": "Bash"})
+        return home.call("sh", "-c", hooks[name][0]["hooks"][0]["command"], input=event)
+
+    assert is_silent(fire("PostToolUse")) and not (home.state / "desks").exists()
+    fire("PermissionRequest")
+    desktop.wait_for(1)
+    fire("PostToolUse")
+    eventually(lambda: not desktop.showing and not (home.state / "listening").exists())

@@ -17,7 +17,7 @@ LAYERS = [
     {"store", "client"},
     {"waits", "policy", "wording", "receipts", "spool"},
     {"config"},
-    {"model", "errors", "files", "leanjson", "origin", "paths", "text"},
+    {"model", "errors", "files", "gate", "leanjson", "origin", "paths", "text"},
     {"__init__", "__version__"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

@@ -11,7 +11,7 @@ from agent_notify.model import Check
 
 SERVER = "agent-notify"
 # `claude -p` sends SIGTERM to hooks as it exits, and a project's Python settings are not ours.
-_PRELUDE = "trap '' TERM; unset PYTHONPATH PYTHONHOME; exec "
+_PRELUDE = "trap '' TERM; unset PYTHONPATH PYTHONHOME; "
 
 
 class Edit(NamedTuple):
@@ -69,8 +69,10 @@ def packaged(name: str) -> str:
     return resources.files("agent_notify.agents").joinpath(name).read_text(encoding="utf-8")
 
 
-def shell_line(words: list[str]) -> str:
-    return _PRELUDE + shlex.join(words)
+def shell_line(words: list[str], only_if: str = "") -> str:
+    """`only_if` is a file without which the command is not worth running."""
+    guard = f"test -e {shlex.quote(only_if)} || exit 0; " if only_if else ""
+    return f"{_PRELUDE}{guard}exec {shlex.join(words)}"
 
 
 def powershell_line(words: list[str]) -> str:
@@ -85,7 +87,8 @@ def is_our_hook(handler: Any) -> bool:
             return True
         case {"command": str(line)} if line.startswith(_PRELUDE):
             try:
-                return shlex.split(line.removeprefix(_PRELUDE))[1:4:2] == ["hook", "--state"]
+                words = shlex.split(line)
+                return words[words.index("exec") :][2:5:2] == ["hook", "--state"]
             except ValueError:
                 return False
     return False

@@ -1,6 +1,10 @@
 """Follows each session: events and evidence in, notices opened and closed out."""
 
-from agent_notify import waits
+import os
+import time
+from contextlib import suppress
+
+from agent_notify import gate, waits
 from agent_notify.agents import display_name, evidence
 from agent_notify.model import Event, Notice, Origin
 from agent_notify.store import processes, sessions
@@ -11,6 +15,7 @@ from agent_notify.worker.outbox import Outbox
 from agent_notify.worker.whereabouts import label
 
 WATCH_EVERY = 0.5
+GATE_LINGERS = 5.0
 
 
 class Tracker:
@@ -67,6 +72,18 @@ class Tracker:
                 if session.key not in still_open:
                     self._fold(session, Event("end", session.updated))
                     self.history.save_session(session)
+
+    def mind_the_gate(self) -> None:
+        """Close it a while after the last session, of any desktop, has stopped needing it."""
+        path = gate.path(self.context.state)
+        with suppress(OSError):
+            if any(map(_needs_tool_calls, self.sessions.values())):
+                gate.hold_open(self.context.state)
+            elif abs(time.time() - os.stat(path).st_mtime) > GATE_LINGERS:
+                if any(map(_needs_tool_calls, sessions.live(self.history))):
+                    gate.hold_open(self.context.state)
+                else:
+                    os.unlink(path)
 
     def _session(self, event: Event) -> Session:
         fresh = Session(event.agent, event.session)
@@ -150,6 +167,12 @@ def _same_process(session: Session, event: Event) -> bool:
 
 def _is_due(session: Session, now: float) -> bool:
     return bool(session.wait and not session.wait.token and session.wait.due <= now)
+
+
+def _needs_tool_calls(session: Session) -> bool:
+    """They end a request, and show that a finish which is held for long was none."""
+    wait = session.wait
+    return bool(wait and (wait.blocked or (not wait.token and wait.due > wait.since + waits.RACE)))
 
 
 def _needs_watching(session: Session) -> bool:

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from agent_notify import gate
 from agent_notify.agents import NAMES
 from agent_notify.agents.edits import Edit, Install, program, shell_line, skill
 from agent_notify.model import Check
@@ -33,7 +34,7 @@ EVENTS: dict[str, tuple[int, ...]] = {
     "Interrupt": (2, 1, 358),
     "SessionEnd": (),
 }
-ASYNC = {"PostToolUse", "PostToolUseFailure", "PostToolBatch"}
+AFTER_A_CALL = {"PostToolUse", "PostToolUseFailure", "PostToolBatch"}
 # Earlier releases ignore `args`. On Windows they run hooks in Git Bash.
 EXEC_FORM = (2, 1, 139)
 
@@ -57,8 +58,9 @@ def checks(install: Install, thorough: bool) -> list[Check]:
 
 
 def _hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
+    after_a_call = _handler(install.hook, only_if=gate.path(install.state)) | {"async": True}
     hooks = {
-        event: [_handler(install.hook) | ({"async": True} if event in ASYNC else {})]
+        event: [after_a_call if event in AFTER_A_CALL else _handler(install.hook)]
         for event, since in EVENTS.items()
         if _version() >= since
     }
@@ -74,10 +76,10 @@ def _inbox_hooks(words: list[str]) -> dict[str, list[dict[str, Any]]]:
     return hooks
 
 
-def _handler(words: list[str]) -> dict[str, Any]:
+def _handler(words: list[str], only_if: str = "") -> dict[str, Any]:
     if sys.platform == "win32" and _version() >= EXEC_FORM:
         return {"type": "command", "command": words[0], "args": words[1:], "timeout": 10}
-    return {"type": "command", "command": shell_line(words), "timeout": 10}
+    return {"type": "command", "command": shell_line(words, only_if), "timeout": 10}
 
 
 @functools.cache

@@ -9,7 +9,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from agent_notify import __version__, origin
+from agent_notify import __version__, gate, origin
 from agent_notify.agents import NAMES
 from agent_notify.agents.edits import (
     Edit,
@@ -71,6 +71,9 @@ def checks(install: Install, thorough: bool) -> list[Check]:
 
 def _hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
     hooks = {event: [_handler(install.hook) | options] for event, options in EVENTS.items()}
+    hooks["PostToolUse"] = [
+        _handler(install.hook, gate.path(install.state)) | EVENTS["PostToolUse"]
+    ]
     if "inbox" in install.grant:
         # It has to wait for a hook that tells of mail. The others stay as they are, and trusted.
         for event in ("SessionStart", "UserPromptSubmit", "PostToolUse"):
@@ -78,10 +81,10 @@ def _hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
     return hooks
 
 
-def _handler(words: list[str]) -> dict[str, Any]:
-    handler = {"type": "command", "command": shell_line(words)}
+def _handler(words: list[str], only_if: str = "") -> dict[str, Any]:
+    handler = {"type": "command", "command": shell_line(words, only_if)}
     if sys.platform == "win32":
-        handler["commandWindows"] = powershell_line(words)
+        handler["commandWindows"] = powershell_line(words, only_if)
     return handler
 
 
