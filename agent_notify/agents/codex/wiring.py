@@ -84,7 +84,7 @@ def _hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
 def _handler(words: list[str], only_if: str = "") -> dict[str, Any]:
     handler = {"type": "command", "command": shell_line(words, only_if)}
     if sys.platform == "win32":
-        handler["commandWindows"] = powershell_line(words, only_if)
+        handler["commandWindows"] = powershell_line(words)
     return handler
 
 
