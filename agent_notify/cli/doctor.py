@@ -18,9 +18,9 @@ def doctor(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check each link from agent to screen, and give the fix for a broken one.
+    """Check each link from agent to screen.
 
-    Exits 1 if one is broken.
+    Gives the fix for each broken one, and exits 1 if there is any.
 
     Example: agent-notify doctor --send
     """

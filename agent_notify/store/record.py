@@ -51,7 +51,7 @@ def consent(state: Path, agent: str, installed: bool) -> frozenset[str]:
     if installed:
         return frozenset()
     if agent in WIRABLE:
-        return frozenset({"desktop"})
+        return CHANNELS & {"desktop", *grants.get("", ())}
     return GRANTS & {"desktop"}.union(*grants.values())
 
 

@@ -10,11 +10,13 @@ from agent_notify.worker.context import Context
 from agent_notify.worker.places import Places
 
 NO_DESKTOP = ("no_desktop", "no_bus", "no_daemon")
+AT_ONCE = 3  # A daemon takes banners one by one, and a long queue would outlast their deadlines.
 
 
 class Screen:
     def __init__(self, context: Context, places: Places, backend: desktop.Backend) -> None:
         self.context, self.places, self.backend = context, places, backend
+        self._turns = asyncio.Semaphore(AT_ONCE)
         self._probe: asyncio.Task[Outcome | None] | None = None
 
     async def show(self, notice: Notice, message: Message, claim: Callable[[], bool]) -> Outcome:
@@ -22,7 +24,8 @@ class Screen:
         over_ssh = await self.places.ask(notice.place, focus.over_ssh)
         if over_ssh and (outcome := await self._terminal(notice, message, claim)):
             return outcome
-        outcome = await self._refusal() or await self._banner(notice, message, claim)
+        async with self._turns:
+            outcome = await self._refusal() or await self._banner(notice, message, claim)
         # A daemon that is only slow keeps its turn, since a wait can be shown when it answers.
         can_wait = _is_slow(outcome) and notice.kind in KINDS
         if outcome.status == "rejected" and not (over_ssh or can_wait):

@@ -32,7 +32,7 @@ class Tracker:
         if not self.context.consent(event.agent, installed):
             return None
         now = self.context.clock()
-        event.at = min(event.at, now)
+        event.at = min(now, event.at)
         session = self._session(event)
         waits.rewind(session, now)
         session.installed = installed

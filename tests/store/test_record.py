@@ -23,7 +23,7 @@ GRANTS = {"claude": ["mcp", "webhook"], "codex": []}
         (GRANTS, "aider", False, {"desktop", "webhook", "mcp"}),
         (GRANTS, "", False, {"desktop", "webhook", "mcp"}),
         ({"": ["push"]}, "", False, {"desktop", "push"}),
-        ({"": ["push"]}, "claude", False, {"desktop"}),
+        ({"": ["push"]}, "claude", False, {"desktop", "push"}),
         ({"": []}, "", False, {"desktop"}),
         (None, "claude", True, set()),
         (None, "claude", False, {"desktop"}),
