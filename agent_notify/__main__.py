@@ -14,15 +14,25 @@ def main() -> int:
 
         return server.main(args)
     if door == "worker" and len(args) == 2:
-        import gc
-
-        gc.disable()  # Imports make no garbage. The worker turns it on again once it has loaded.
+        _prepare_worker()
         from agent_notify.worker import main as worker
 
         return worker.main(*args)
     from agent_notify.cli import app
 
     return app.run()
+
+
+def _prepare_worker() -> None:
+    """A first banner waits for the worker's imports, so they are made as short as they can be."""
+    import gc
+
+    gc.disable()  # They make no garbage. The worker turns it on again.
+    # asyncio does without TLS if it cannot load it, and only threads send to the network.
+    sys.modules["ssl"] = None  # type: ignore[assignment]
+    import asyncio  # noqa: F401
+
+    del sys.modules["ssl"]
 
 
 if __name__ == "__main__":

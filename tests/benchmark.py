@@ -38,11 +38,12 @@ CALLS = 20
 
 
 class Bench:
-    """A home that setup has wired for Claude Code, with a desktop and a terminal's variables."""
+    """A home that setup has wired for Claude Code, with this process in the agent's place."""
 
     def __init__(self, home, desktop, *flags):
         self.home, self.desktop, self.count = home, desktop, 0
         home.env |= {"DBUS_SESSION_BUS_ADDRESS": desktop.address, "TERM": "xterm"}
+        home.env["CLAUDE_PID"] = str(os.getpid())
         home.settings("[hold]\nblocked = 0\nfinished = 0\n")
         home.stand_in("claude", "echo '2.1.358 (Claude Code)'")
         home.run("setup", "--desktop", "--agent", "claude", *flags)

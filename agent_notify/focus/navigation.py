@@ -1,9 +1,12 @@
 """The questions asked of a terminal. The unknown one is answered without loading psutil."""
 
+import sys
 from typing import Literal, NamedTuple
 
 from agent_notify.focus.programs import bounded
 from agent_notify.focus.terminal import Terminal
+
+HAS_TTYS = sys.platform != "win32"
 
 
 class Arrival(NamedTuple):
@@ -14,7 +17,7 @@ class Arrival(NamedTuple):
 @bounded(1.5, lambda: False)
 def in_front(terminal: Terminal) -> bool:
     """Whether that very pane, and the window around it, is certainly in front."""
-    if not terminal.pids:
+    if not (terminal.tty if HAS_TTYS else terminal.pids):
         return False
     from agent_notify.focus import layers
 
