@@ -4,20 +4,21 @@ import argparse
 import json
 import os
 import platform
+import re
 import select
 import statistics
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
 import psutil
 
 from agent_notify.model import Delivery, Notice
+from agent_notify.session import Session
 from agent_notify.store.history import History
-from agent_notify.waits import Session
 from tests.focus.stage import Tmux
 from tests.rig.bus import Monitor
 from tests.rig.claude import Claude
@@ -203,26 +204,28 @@ def scale(display, rounds):
 
 
 def turns(display, rounds):
-    for make in (Claude, Codex):
-        with closing(Model()) as model, closing(Home()) as bare, closing(Home()) as wired:
-            without, agent = make(bare, model), make(wired, model)
-            with closing(Desktop(wired, display)) as desktop:
-                wired.env["DBUS_SESSION_BUS_ADDRESS"] = desktop.address
-                wired.run("setup", "--desktop")
-                if make is Codex:
-                    agent.trust_hooks()
-                for pause in (0, 0.2):
-                    seconds = medians(
-                        max(3, rounds // (10 if pause else 2)),
-                        without=partial(turn, without, model, pause),
-                        wired=partial(turn, agent, model, pause),
-                    )
-                    added = (seconds["wired"] - seconds["without"]) / CALLS * 1000
-                    row(f"{agent.label}: added to a call, model takes {pause} s", added, " ms", 5)
-                assert desktop.shown, "The hooks did not run."
+    for make, path in ((Claude, ".claude/settings.json"), (Codex, ".codex/hooks.json")):
+        with ExitStack() as stack:
+            model = stack.enter_context(closing(Model()))
+            bare, ours, empty = (make(stack.enter_context(closing(Home())), model) for _ in "123")
+            desktop = stack.enter_context(closing(Desktop(ours.home, display)))
+            ours.home.env["DBUS_SESSION_BUS_ADDRESS"] = desktop.address
+            ours.home.run("setup", "--desktop")
+            hooks = (ours.home.path / path).read_text()
+            empty.home.write(path, re.sub(r'"command": ".*"', '"command": "exit 0"', hooks))
+            if make is Codex:
+                ours.trust_hooks(), empty.trust_hooks()
+            agents = {"bare": bare, "ours": ours, "empty": empty}
+            seconds = medians(
+                rounds // 2, **{n: partial(turn, a, model) for n, a in agents.items()}
+            )
+            added = {name: (seconds[name] - seconds["bare"]) / CALLS * 1000 for name in agents}
+            row(f"{ours.label}: added to a tool call", added["ours"], " ms", 5)
+            row(f"{ours.label}: the same hooks, each `exit 0`", added["empty"], " ms")
+            assert desktop.shown, "The hooks did not run."
 
 
-def turn(agent, model, pause):
+def turn(agent, model):
     """Seconds from the model's first request to its last, with twenty tool calls between."""
     is_codex = isinstance(agent, Codex)
     call = agent.tool("exec_command", {"cmd": "true"}) if is_codex else agent.shell("true")
@@ -230,7 +233,6 @@ def turn(agent, model, pause):
 
     def step(_request):
         times.append(time.perf_counter())
-        time.sleep(pause)
         return call if len(times) <= CALLS else Say()
 
     flags = ["--sandbox", "danger-full-access"] if is_codex else ["--allowedTools", "Bash"]

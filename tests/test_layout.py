@@ -16,7 +16,7 @@ LAYERS = [
     {"focus"},
     {"store", "client"},
     {"waits", "policy", "wording", "receipts", "spool"},
-    {"config"},
+    {"config", "session"},
     {"model", "errors", "files", "gate", "leanjson", "origin", "paths", "text"},
     {"__init__", "__version__"},
 ]

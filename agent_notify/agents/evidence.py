@@ -13,7 +13,7 @@ from typing import Any, Protocol, cast
 
 from agent_notify.agents import NAMES
 from agent_notify.model import Event
-from agent_notify.waits import Session
+from agent_notify.session import Session
 
 FIRST_BLOCK = 32 * 1024
 MOST_BYTES = 8 * 1024 * 1024

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from agent_notify.inbox.store import Inbox
+from agent_notify.session import Session
 from agent_notify.store import lookup, record
 from agent_notify.store.history import History
 from agent_notify.store.sessions import still_open
-from agent_notify.waits import Session
 
 
 def note(inbox: Inbox, session: Session) -> None:

@@ -8,8 +8,8 @@ from typing import Any
 from agent_notify.errors import UserError
 from agent_notify.inbox import directory
 from agent_notify.inbox.store import Inbox, Letter, new_id, storable
+from agent_notify.session import Session
 from agent_notify.spool import Spool
-from agent_notify.waits import Session
 
 MAX_TEXT = 64 * 1024
 MAX_REQUEST_ID = 256

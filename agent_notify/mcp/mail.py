@@ -14,9 +14,9 @@ from agent_notify.inbox import directory, flags, post
 from agent_notify.inbox.store import Inbox
 from agent_notify.mcp.catalog import LONGEST_WAIT
 from agent_notify.mcp.tools import Call, Json
+from agent_notify.session import Session
 from agent_notify.store import processes
 from agent_notify.text import clean
-from agent_notify.waits import Session
 
 PAGE_BYTES = 16 * 1024  # Agents cut a long tool result short.
 SENT_SHOWN = 10

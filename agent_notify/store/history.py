@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from agent_notify.model import Delivery, Notice, Origin, Snooze
+from agent_notify.session import Request, Session, Wait
 from agent_notify.store import database
-from agent_notify.waits import Request, Session, Wait
 
 FILE = "history.db"
 DAY = 86_400

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from agent_notify.waits import Session
+from agent_notify.session import Session
 
 GONE = -1.0
 

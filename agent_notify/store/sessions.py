@@ -2,9 +2,9 @@
 
 import time
 
+from agent_notify.session import Session
 from agent_notify.store import processes
 from agent_notify.store.history import DAY, History
-from agent_notify.waits import Session
 
 
 def live(history: History) -> list[Session]:

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import agent_notify
 from agent_notify import paths
 from agent_notify.channels import desktop, remote
+from agent_notify.session import Session
 from agent_notify.spool import Spool
 from agent_notify.store import database
-from agent_notify.waits import Session
 from agent_notify.worker import intake
 from agent_notify.worker.context import Context, stamp
 from agent_notify.worker.courier import Courier

@@ -11,7 +11,7 @@ from agent_notify.agents import display_name
 from agent_notify.errors import UserError
 from agent_notify.inbox import directory, flags
 from agent_notify.inbox.store import Inbox
-from agent_notify.waits import Session
+from agent_notify.session import Session
 
 NUDGES = 3
 INTERVAL = 15.0

@@ -8,10 +8,11 @@ from typing import Any
 
 from agent_notify import policy, receipts
 from agent_notify.model import Notice, Origin, session_key
+from agent_notify.session import Session
 from agent_notify.spool import Spool
 from agent_notify.store import processes
 from agent_notify.text import clean
-from agent_notify.waits import UNNAMED, Session
+from agent_notify.waits import UNNAMED
 from agent_notify.worker import whereabouts
 from agent_notify.worker.context import Context
 from agent_notify.worker.outbox import CUT_OFF

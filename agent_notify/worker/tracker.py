@@ -7,8 +7,8 @@ from contextlib import suppress
 from agent_notify import gate, waits
 from agent_notify.agents import display_name, evidence
 from agent_notify.model import Event, Notice, Origin
+from agent_notify.session import Session, Wait
 from agent_notify.store import processes, sessions
-from agent_notify.waits import Session, Wait
 from agent_notify.worker import whereabouts
 from agent_notify.worker.context import Context, new_token
 from agent_notify.worker.outbox import Outbox
@@ -87,11 +87,10 @@ class Tracker:
 
     def _session(self, event: Event) -> Session:
         fresh = Session(event.agent, event.session)
-        if fresh.key not in self.sessions or event.type == "start":
-            stored = self.history.session(fresh.key) or fresh
-            # A session can be resumed on another desktop, whose worker then knows better.
-            if fresh.key not in self.sessions or stored.desk != self.context.desk:
-                self.sessions[fresh.key] = stored
+        stored = self.history.session(fresh.key) or fresh
+        # A session can be resumed on another desktop, whose worker then knows better.
+        if fresh.key not in self.sessions or stored.desk != self.context.desk:
+            self.sessions[fresh.key] = stored
         return self.sessions[fresh.key]
 
     def _describe(self, session: Session, event: Event, origin: Origin) -> None:

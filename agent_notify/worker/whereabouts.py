@@ -8,9 +8,9 @@ from pathlib import Path
 
 from agent_notify.agents import NAMES
 from agent_notify.model import Event, Origin
+from agent_notify.session import Session
 from agent_notify.store import processes
 from agent_notify.text import clean, shorten
-from agent_notify.waits import Session
 
 
 def label(text: str, max_bytes: int = 160) -> str:

@@ -7,8 +7,8 @@ import time
 import pytest
 
 from agent_notify.inbox import flags
+from agent_notify.session import Session, Wait
 from agent_notify.store.processes import GONE
-from agent_notify.waits import Session, Wait
 from agent_notify.worker.mail import Mail
 from tests.rig.mcp import grant
 

@@ -9,13 +9,13 @@ import pytest
 from agent_notify.errors import UserError
 from agent_notify.inbox import directory
 from agent_notify.inbox import store as storage
-from agent_notify.waits import Session
+from agent_notify.session import Session
 
 # Each goes on from its last confirmed message, so a kill makes it retry the one in doubt.
 SENDER = """
 import sys, time, pathlib
 from agent_notify.inbox import post, store
-from agent_notify.waits import Session
+from agent_notify.session import Session
 state, name, log = pathlib.Path(sys.argv[1]), sys.argv[2], pathlib.Path(sys.argv[3])
 inbox, reader = store.Inbox(state), Session("aider", "reader")
 with log.open("ab", buffering=0) as confirmed:

@@ -193,6 +193,14 @@ def test_two_desktops_on_one_home(home, desktop, display):
     assert home.run("status", "--count").stdout == "2\n"
 
 
+def test_a_session_that_moves_between_desktops_keeps_one_banner(home, desktop, display):
+    with closing(Desktop(home, display, name="other")) as other:
+        for here, there in [(desktop, other), (other, desktop), (desktop, other)]:
+            finished = {"session": "a", "kind": "finished"}
+            home.hook("", finished, env={"DBUS_SESSION_BUS_ADDRESS": here.address})
+            eventually(lambda: (len(here.showing), there.showing) == (1, []))  # noqa: B023
+
+
 def test_a_full_disk_refuses_sends_and_alerts_resume_with_space(home, desktop):
     need("unshare")
     script = """

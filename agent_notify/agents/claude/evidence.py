@@ -10,7 +10,7 @@ from typing import NamedTuple
 from agent_notify.agents.evidence import records_backwards
 from agent_notify.agents.payload import text
 from agent_notify.model import Event
-from agent_notify.waits import Session
+from agent_notify.session import Session
 
 FLICKER = 0.25  # Between two dialogs the file may say "busy" for a moment.
 

@@ -14,8 +14,8 @@ import psutil
 from agent_notify.agents.evidence import records_backwards
 from agent_notify.agents.payload import pick, text
 from agent_notify.model import Event
+from agent_notify.session import Session
 from agent_notify.store import processes
-from agent_notify.waits import Session
 
 LAST_RETRY = 30.0  # Longer than any pause between Codex's retries.
 YIELD = 10.0  # An approved command that runs longer than this never gets its PostToolUse.

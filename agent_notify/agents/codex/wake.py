@@ -5,7 +5,7 @@ import threading
 
 import psutil
 
-from agent_notify.waits import Session
+from agent_notify.session import Session
 
 PATIENCE = 30
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from agent_notify.model import Event
-from agent_notify.waits import Session
+from agent_notify.session import Session
 
 
 def refine(session: Session, event: Event) -> list[Event]:
