@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -127,7 +128,7 @@ class Home:
         for pid in set(psutil.pids()) - self._older:
             with contextlib.suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
-                env = process.environ()
+                env = _environment(process)
                 places = [env.get(_MARKER, ""), env.get("HOME", "")]
                 if any(Path(place).is_relative_to(self.root) for place in places):
                     found.append(process)
@@ -153,6 +154,15 @@ class Home:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
         return running
+
+
+def _environment(process):
+    """For a moment in the middle of an `exec`, Linux shows it as empty."""
+    for _ in range(50):
+        if (env := process.environ()) or not process.exe():  # Kernel threads have neither.
+            return env
+        time.sleep(0.01)
+    return {}
 
 
 def _has_environment(pid):
