@@ -87,7 +87,7 @@ def test_rates_and_ids_are_per_session(home, desktop):
     assert notify("a", 0, "progress")["status"] == "suppressed"
     reasons = [notify("a", n, "attention")["reason"] for n in range(13)]
     assert reasons == ["accepted"] * 12 + ["rate_limited"]
-    assert (notify("b", 0)["replayed"], len(desktop.shown)) == (False, 19)
+    assert (notify("b", 0)["replayed"], len(desktop.wait_for(19))) == (False, 19)
 
 
 @pytest.mark.slow

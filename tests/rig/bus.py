@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import select
 import socket
 
 from dbus_fast import Message
@@ -39,6 +40,13 @@ class Monitor:
         while len(self._unread) >= 16 and len(self._unread) >= (size := _size(self._unread)):
             messages.append(Unmarshaller(io.BytesIO(self._unread[:size])).unmarshall())
             self._unread = self._unread[size:]
+        return messages
+
+    def read_until_quiet(self):
+        """The bus holds back what does not fit in the socket, and sends it only after a read."""
+        messages = self.read()
+        while messages and select.select([self._socket], [], [], 0.1)[0] and (more := self.read()):
+            messages += more
         return messages
 
     def close(self):

@@ -151,7 +151,7 @@ class Desktop:
         self._monitor.close()
 
     def _catch_up(self):
-        for message in self._monitor.read():
+        for message in self._monitor.read_until_quiet():
             if message.member == "Notify":
                 self._calls[message.sender, message.serial] = message.body
             elif call := self._calls.pop((message.destination, message.reply_serial), None):
