@@ -9,6 +9,10 @@ def main() -> int:
         from agent_notify import hook
 
         hook.main(args)
+    if not sys.argv[1:]:
+        from agent_notify import hook
+
+        hook.leave_if_run_as_a_hook()
     if door == "mcp" and "--help" not in args:
         from agent_notify.mcp import server
 

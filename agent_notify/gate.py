@@ -1,4 +1,4 @@
-"""A file that exists while some session needs to hear of the end of each tool call.
+"""Files that exist only while some session needs to hear of a frequent event.
 
 Mostly none does, and the shell that an agent runs those hooks in then leaves without starting
 Python. The hook loads this: keep it lean.
@@ -6,11 +6,11 @@ Python. The hook loads this: keep it lean.
 
 import os
 
+TOOL_CALLS = "listening"  # The end of a tool call matters while a request is open.
+RETRIES = "retrying"  # A model request that succeeds matters after one that failed.
 
-def path(state: str | os.PathLike[str]) -> str:
-    return os.path.join(state, "listening")
 
-
-def hold_open(state: str | os.PathLike[str]) -> None:
-    os.close(os.open(path(state), os.O_CREAT | os.O_WRONLY, 0o600))
-    os.utime(path(state))
+def hold_open(state: str | os.PathLike[str], name: str) -> None:
+    path = os.path.join(state, name)
+    os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    os.utime(path)

@@ -4,21 +4,13 @@ Every import here is paid for on every event, and exit code 2 would block the us
 """
 
 import _signal  # type: ignore[import-not-found]  # `signal` loads enum's machinery.
-import _thread
 import os
 import time
-from _queue import Empty, SimpleQueue
 
-from agent_notify import agents, gate, leanjson, origin, paths
-from agent_notify.spool import Spool
+from agent_notify import agents, gate, hook_input, origin, paths
+from agent_notify.spool import PROBE, Spool
 
-MAX_BYTES = 64 * 1024 * 1024
-PATIENCE = 1.5
-PAUSE = 0.02
-
-
-class Unusable(Exception):
-    """Its message goes to `log`, so it never quotes the payload."""
+_GATES = {"ask": gate.TOOL_CALLS, "echo": gate.TOOL_CALLS, "stumble": gate.RETRIES}
 
 
 def main(args: list[str]) -> None:
@@ -26,84 +18,94 @@ def main(args: list[str]) -> None:
     code = 0
     try:
         _signal.signal(_signal.SIGTERM, _signal.SIG_IGN)  # `claude -p` sends it as it exits.
-        code = _run(args)
+        code = Hook(args).run()
     finally:
         os._exit(code)
 
 
-def _run(args: list[str]) -> int:
-    at = time.time()
-    agent = args[0] if args and not args[0].startswith("-") else ""
-    installed = "--state" in args[:-1]
-    state = args[args.index("--state") + 1] if installed else paths.state_dir()
-    payload = event = None
-    record: dict[str, object] | None = None
+def leave_if_run_as_a_hook() -> None:
+    """Cursor runs Claude Code's hooks without their arguments. A usage error would block it."""
+    if os.isatty(0):
+        return
     try:
-        payload = _read_payload()
-        if payload is not None and (event := agents.reduce(agent, payload)):
-            record = {"event": {"at": at} | event, "origin": origin.capture()}
-    except (Unusable, agents.Malformed) as error:
-        record = {"problem": f"An event from {agent or 'a script'} was dropped: {error}."}
-    if installed and not os.path.exists(os.path.join(state, paths.RECORD)):
-        return 0  # Purged, and a running agent still holds the command.
-    if record:
-        spool = Spool(state)
-        spool.put(record | {"installed": installed})
-        spool.ring()
-    if installed and event and event["type"] in ("ask", "echo"):
-        gate.hold_open(state)  # The answer may come before a worker is up to do this.
-    if payload and "--inbox" in args:
-        from agent_notify.inbox import nudge
-
-        return nudge.on_hook(state, agent, payload, args)
-    return 0
+        if hook_input.read() is None:
+            return
+    except agents.Malformed:
+        pass  # Something was sent, so the caller is no person looking for help.
+    try:
+        hook = Hook(["--state", paths.state_dir()])
+        hook.report("was dropped: it came without the `hook` command", repeats=True)
+    finally:
+        os._exit(0)
 
 
-def _read_payload() -> dict[str, object] | None:
-    """Stdin as a JSON object, without waiting for an end that some callers never send."""
-    chunks: SimpleQueue[bytes] = SimpleQueue()
-    _thread.start_new_thread(_pump, (chunks,))
-    data = bytearray()
-    patience = PATIENCE
-    while len(data) <= MAX_BYTES:
+class Hook:
+    def __init__(self, args: list[str]) -> None:
+        self.args = args
+        self.agent = args[0] if args and not args[0].startswith("-") else ""
+        state = self._option("--state")
+        self.installed = bool(state)
+        self.spool = Spool(paths.followed(state) if state else paths.state_dir())
+
+    def run(self) -> int:
         try:
-            chunk = chunks.get(timeout=patience)
-        except Empty:
-            if patience == PATIENCE:
-                return _parse(data)
-            try:
-                return _parse(data)
-            except Unusable:
-                patience = PATIENCE
-                continue
-        if not chunk:
-            return _parse(data)
-        data += chunk
-        patience = PAUSE if data[-64:].rstrip().endswith(b"}") else PATIENCE
-    raise Unusable("it is larger than 64 MiB")
+            return self._take_event()
+        except agents.Malformed as error:
+            self.report(f"was dropped: {error}", repeats=isinstance(error, agents.Foreign))
+        except Exception as error:  # Its message may quote the payload, so only its type is told.
+            self.report(f"may be lost: the hook failed with {type(error).__name__}")
+        return 0
 
+    def report(self, fate: str, repeats: bool = False) -> None:
+        """Leave a line in `log` that says what became of the event."""
+        problem = f"An event from {self.agent or 'a script'} {fate}."
+        if not self._is_purged():
+            self._send({"problem": problem, "repeats": repeats})
 
-def _pump(chunks: "SimpleQueue[bytes]") -> None:
-    try:
-        while chunk := os.read(0, 1 << 20):
-            chunks.put(chunk)
-    except OSError:
-        pass
-    chunks.put(b"")
+    def _take_event(self) -> int:
+        at = time.time()
+        parent = self._option("--parent")
+        came_from = origin.capture(int(parent) if parent.isdecimal() else 0)
+        is_late = hook_input.is_late()
+        if is_late and os.isatty(0):
+            return 0
+        if is_late:
+            hook_input.release_the_caller()
+        payload = hook_input.read(hook_input.LONG_PATIENCE if is_late else hook_input.PATIENCE)
+        if payload is None or self._is_purged():
+            return 0
+        if PROBE in payload:
+            self._pass_on_probe(str(payload[PROBE]), came_from)
+            return 0
+        if event := agents.reduce(self.agent, payload):
+            if self.installed and (name := _GATES.get(str(event["type"]))):
+                gate.hold_open(self.spool.state, name)  # The next event may outrun the worker.
+            self._send({"event": {"at": at} | event, "origin": came_from})
+        if "--inbox" in self.args and not is_late:
+            from agent_notify.inbox import nudge
 
+            return nudge.on_hook(self.spool.state, self.agent, payload, self.args)
+        return 0
 
-def _parse(data: bytearray) -> dict[str, object] | None:
-    text = data.decode(errors="replace").removeprefix("\ufeff")
-    if not text or text.isspace():
-        return None
-    try:
-        payload = leanjson.loads(text)
-    except RecursionError:
-        raise Unusable("it is nested too deeply") from None
-    except MemoryError:
-        raise Unusable("there was not enough memory to read it") from None
-    except ValueError:
-        raise Unusable("it is not valid JSON") from None
-    if not isinstance(payload, dict):
-        raise Unusable("it is not a JSON object")
-    return payload
+    def _pass_on_probe(self, tag: str, came_from: dict[str, object]) -> None:
+        """Setup and `doctor` send this in place of an event, and wait for the worker's reply."""
+        if not tag.isalnum():
+            raise agents.Malformed("it is no probe from setup or doctor")
+        agents.adapter(self.agent)
+        request = {"question": "probe", "agent": self.agent}
+        self._send({"request": request, "origin": came_from}, tag)
+
+    def _send(self, record: dict[str, object], tag: str = "") -> None:
+        try:
+            self.spool.put(record | {"installed": self.installed}, tag)
+        except OSError:
+            self.spool.note_loss()
+        else:
+            self.spool.ring()
+
+    def _is_purged(self) -> bool:
+        """A running agent may still hold the command, and must not make the folder again."""
+        return self.installed and not os.path.exists(os.path.join(self.spool.state, paths.RECORD))
+
+    def _option(self, name: str) -> str:
+        return self.args[self.args.index(name) + 1] if name in self.args[:-1] else ""

@@ -13,10 +13,14 @@ if TYPE_CHECKING:
 
 
 class _Options:
+    """What the scanner would read from a `json.JSONDecoder`."""
+
     strict = False  # Allows a raw tab or line break in a string.
-    object_hook = object_pairs_hook = None
     parse_float = parse_constant = float
     parse_int = int
+
+    def __getattr__(self, name: str) -> None:
+        """The other options are hooks, which we do not use. Python 3.15 added `array_hook`."""
 
 
 _c: Any = _json
@@ -26,7 +30,7 @@ def loads(text: str) -> Any:
     """Raises ValueError, or RecursionError for a value that is nested too deeply."""
     text = text.strip(" \t\r\n")
     try:
-        value, end = _c.make_scanner(_Options)(text, 0)
+        value, end = _c.make_scanner(_Options())(text, 0)
     except (StopIteration, SystemError):  # The second is how it fails to find its own error class.
         end = -1
     if end != len(text):

@@ -1,6 +1,6 @@
 """The words that every layer shares."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 BLOCKED = ("approval", "question", "plan")
@@ -31,6 +31,9 @@ EventType = Literal[
     "stumble",  # A model request failed, and may be retried.
     "recover",  # A model request succeeded.
     "finish",  # The turn ended, as `finished` or `failed`.
+    "pause",  # What seemed a finish was none: background work will wake the turn.
+    "teammate_idle",  # A teammate has stopped working.
+    "idle",  # The agent says that it has been waiting for a prompt for a while.
     "busy",  # The agent is not waiting yet, so the hold goes on.
     "stop",  # The turn ended with nothing to tell.
     "end",  # The session is over.
@@ -58,12 +61,22 @@ class Event:
     certain: bool = False  # The agent's own state bears this echo out.
     quit: bool = False  # The user ended the session on purpose.
     headless: bool = False
+    unprompted: bool = False  # A monitor's event began this turn.
+    typed: bool = False  # The agent's own state shows that the user began this turn.
+    # Of a finish: a key for each monitor or schedule that will begin another turn. A scheduled
+    # prompt has the same `key`.
+    wakers: list[str] = field(default_factory=list)
+    teammates: int = 0  # Of a finish: how many live, working or not.
+    lead: str = ""  # Of a teammate that is a session of its own: the start of its lead's id.
+    role: str = ""  # "teammate" or "hidden_thread": why no person waits for this session's finish.
+    forked: bool = False  # A person began the session from another one.
     pid: int = 0
     # Private: kept only where a channel's `detail` asks for them.
     title: str = ""
     text: str = ""
     # Private: never stored.
     cwd: str = ""
+    working_folder: str = ""  # Where it works now, if that can differ from the project's folder.
     transcript: str = ""
     home: str = ""  # The agent's own folder.
 
@@ -92,10 +105,20 @@ class Notice:
     navigation: str = ""  # For `send`: "available", "unavailable" or "disabled".
     digest: str = ""  # For `send`: tells a replay from a conflict.
     closed: str = ""  # Why its wait ended, once it has.
+    # Of a blocked wait: the "request_id", "kind" and "text" of each open request, oldest first.
+    requests: list[dict[str, str]] = field(default_factory=list)
 
     @property
     def scope(self) -> str:
         return session_key(self.agent, self.session)
+
+    def as_told_of(self, kinds: tuple[str, ...]) -> "Notice":
+        """The notice for a channel that takes these kinds: that of the oldest such request."""
+        for request in self.requests:
+            if request["kind"] in kinds:
+                request_id, kind, text = request["request_id"], request["kind"], request["text"]
+                return replace(self, request_id=request_id, kind=kind, text=text)
+        return self
 
 
 @dataclass

@@ -19,9 +19,9 @@ VARIABLES = (
 )  # fmt: skip
 
 
-def capture() -> dict[str, object]:
-    """The fields of `model.Origin`."""
-    return {"env": variables(), "ancestors": _ancestors()}
+def capture(parent: int = 0) -> dict[str, object]:
+    """The fields of `model.Origin`. `parent` is the process above a shell that exits with ours."""
+    return {"env": variables(), "ancestors": _ancestors(parent or os.getppid())}
 
 
 def variables() -> dict[str, str]:
@@ -41,9 +41,9 @@ def desk() -> str:
     return f"{zlib.crc32(os.fsencode(bus_address().partition(',guid=')[0])):08x}"
 
 
-def _ancestors() -> list[int]:
+def _ancestors(parent: int) -> list[int]:
     """Where there is no /proc this is the parent alone, and the worker asks for the rest."""
-    pids = [os.getppid()]
+    pids = [parent]
     try:
         while pids[-1] > 1 and len(pids) < 32:
             with open(f"/proc/{pids[-1]}/stat", "rb", buffering=0) as stat:

@@ -25,7 +25,7 @@ def objection(
         return "quiet_hours"
     if notice.in_quiet_folder:
         return "quiet_folder"
-    if quiet.headless and notice.headless:
+    if quiet.headless and notice.headless and notice.kind not in BLOCKED:
         return "quiet_headless"
     if notice.kind == "finished" and notice.length is not None:
         return "short_turn" if notice.length < quiet.shorter_than else ""

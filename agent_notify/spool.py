@@ -13,6 +13,7 @@ from agent_notify import __version__, leanjson, origin
 FORMAT = 1
 MOST_RECORDS = 5000
 START_SECONDS = 5
+PROBE = "agent_notify_probe"  # The field of a payload that only tests the way to the worker.
 
 
 class Spool:
@@ -22,6 +23,7 @@ class Spool:
         self.folder = os.path.join(self.state, "desks", self.desk)
         self.records = os.path.join(self.folder, "spool")
         self.starting = os.path.join(self.folder, "starting")
+        self.lost = os.path.join(self.folder, "lost")
         self.doorbell = os.path.join(self.folder, "doorbell")
         if sys.platform == "win32":
             self.doorbell = rf"\\.\pipe\agent-notify-{zlib.crc32(os.fsencode(self.folder)):08x}"
@@ -30,14 +32,19 @@ class Spool:
         for folder in (self.state, os.path.dirname(self.folder), self.folder, self.records):
             os.makedirs(folder, 0o700, exist_ok=True)
 
-    def put(self, record: dict[str, object]) -> str:
-        """Store `record` whole or not at all, and return its path."""
+    def put(self, record: dict[str, object], tag: str = "") -> str:
+        """Store `record` whole or not at all, and return its path, which holds `tag`."""
         if not os.path.isdir(self.records):
             self.prepare()
-        path = os.path.join(self.records, f"{time.time_ns():020}-{os.urandom(6).hex()}.json")
+        name = f"{time.time_ns():020}-{tag or os.urandom(6).hex()}.json"
+        path = os.path.join(self.records, name)
         sender = {"format": FORMAT, "release": __version__, "python": sys.executable}
         write(path, record | sender)
         return path
+
+    def note_loss(self) -> None:
+        """Leave word that records were lost, in an empty file, which fits on a full disk."""
+        os.close(os.open(self.lost, os.O_CREAT | os.O_WRONLY, 0o600))
 
     def pending(self) -> list[str]:
         """The records' paths, oldest first."""
@@ -90,6 +97,7 @@ class Spool:
 
     def _trim(self) -> None:
         for path in self.pending()[:-MOST_RECORDS]:
+            self.note_loss()
             take(path)
 
 
@@ -143,4 +151,13 @@ def _detach(command: list[str], doorbell: str) -> None:
         # With the pipe as its stdin, it answers the bell from its first moment to its last.
         stdio = enumerate([doorbell, os.devnull, os.devnull])
         opens = [(os.POSIX_SPAWN_OPEN, fd, path, os.O_RDWR, 0) for fd, path in stdio]
-        os.posix_spawn(command[0], command, os.environ, file_actions=opens, setsid=True)
+        try:
+            os.posix_spawn(command[0], command, os.environ, file_actions=opens, setsid=True)
+        except NotImplementedError:  # Portable builds of Python, such as conda's, lack `setsid`.
+            import subprocess
+
+            null = subprocess.DEVNULL
+            with open(doorbell, "r+b", buffering=0) as bell:
+                subprocess.Popen(
+                    command, stdin=bell, stdout=null, stderr=null, start_new_session=True
+                )

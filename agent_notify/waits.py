@@ -5,31 +5,29 @@ ends only earlier ones, and leaves a mark that voids an earlier one arriving aft
 """
 
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, TypeVar
 
-from agent_notify.config.schema import Hold
+from agent_notify import open_requests
+from agent_notify.config.schema import Settings
 from agent_notify.model import Event
-from agent_notify.session import Request, Session, Wait
+from agent_notify.open_requests import EVERYTHING
+from agent_notify.session import Session, Wait, remember
 
 RACE = 2.0  # How late an asynchronous hook may report.
 RECHECK = 0.2
 LONGEST_HOLD = 600.0  # Agents give up on another tool's hook by then.
-MEMORY = 64
-UNNAMED = "?"  # The key of a request that is known only from an echo.
-EVERYTHING, TURN = "*", "turn"
-
-T = TypeVar("T")
+TURN = "turn"  # The mark of an event that began or ended a turn.
 
 
-def fold(session: Session, event: Event, hold: Hold) -> str:
+def fold(session: Session, event: Event, settings: Settings) -> str:
     """Apply `event`. For a request or finish that is no wait, return the reason."""
-    if not event.actor and event.turn in session.past_turns and event.type != "end":
+    if _is_of_a_past_turn(session, event):
         return "out_of_order" if event.type in ("ask", "finish") else ""
     session.updated = max(session.updated, event.at)
-    excuse = _HANDLERS[event.type](session, event, hold)
-    if session.wait and session.wait.blocked and not session.requests:
-        session.wait = None
+    excuse = _HANDLERS[event.type](session, event, settings)
+    open_requests.derive_wait(session, settings.hold.blocked)
+    if event.type == "echo" and (wait := session.wait) and wait.blocked:
+        wait.echoed = True
+        wait.witnessed = wait.witnessed or event.certain
     return excuse or ""
 
 
@@ -49,6 +47,7 @@ def rewind(session: Session, now: float) -> None:
         session.updated = now
         session.marks.clear()
         session.began = session.began and session.began - step
+        session.paused = session.paused and now
         session.stumbled = session.stumbled and now
         for request in session.requests.values():
             request.at -= step + RACE
@@ -56,112 +55,115 @@ def rewind(session: Session, now: float) -> None:
             wait.since, wait.due = wait.since - step - RACE, wait.due - step
 
 
-def _start(session: Session, event: Event, hold: Hold) -> None:
-    if session.ended and not _is_void(session, event, EVERYTHING):
+def _is_of_a_past_turn(session: Session, event: Event) -> bool:
+    if event.actor or event.type == "end" or event.turn not in session.past_turns:
+        return False
+    # A teammate wakes its lead under the id of the last turn, even if the user interrupted that.
+    may_go_on = session.teammates or event.teammates or event.certain
+    return not (may_go_on and event.turn == session.turn)
+
+
+def _start(session: Session, event: Event, settings: Settings) -> None:
+    if session.ended and not session.is_marked_after(event.at, EVERYTHING):
         session.ended, session.wait = False, None
 
 
-def _prompt(session: Session, event: Event, hold: Hold) -> None:
+def _prompt(session: Session, event: Event, settings: Settings) -> None:
     wait = session.wait
     if wait and not wait.blocked and event.turn and event.turn == wait.turn:
         return  # The prompt of a turn that has already ended.
-    if event.type == "prompt":
-        _close_all(session, event)
+    is_tick = event.unprompted or event.key in session.wakers
+    is_from_user = event.type == "prompt" and not is_tick
+    if is_from_user:
+        open_requests.close_all(session, event)
     else:
-        _close_actor(session, event)
-    if not _is_void(session, event, TURN):
-        _mark(session, TURN, event)
-        _enter_turn(session, event)
+        open_requests.close_actor(session, event)
+    if session.is_marked_after(event.at, TURN):
+        return
+    session.mark(TURN, event.at)
+    session.enter_turn(event.turn, event.at)
+    if event.type == "prompt":
+        session.has_asked, session.stumbled = False, None
+    # A wake-up that joins a running or paused turn leaves it as whoever began it.
+    if is_from_user or session.began is None:
+        session.self_driven = is_tick and settings.quiet.self_driven
+    if wait and not wait.blocked and session.self_driven and session.wakers:
+        wait.echoed = True  # The agent is busy with the tick, and the finish is still true.
+    else:
         _drop_finish(session)
-        session.ended = session.ended and _is_void(session, event, EVERYTHING)
-        session.began = session.began or event.at
+    session.ended = session.ended and session.is_marked_after(event.at, EVERYTHING)
+    session.began, session.paused = session.began or event.at, None
 
 
-def _call(session: Session, event: Event, hold: Hold) -> None:
-    running = session.calls.pop(event.key, [])
-    _keep(session.calls, event.key, [*{*running[-MEMORY:], event.call}])
+def _call(session: Session, event: Event, settings: Settings) -> None:
+    open_requests.note_call(session, event)
     _carry_on(session, event, lag=0)
-    early = session.early
-    if early and early.key == event.key and event.at - early.at < RACE:
-        session.early = None
-        _ask(session, early, hold)
 
 
-def _ask(session: Session, event: Event, hold: Hold) -> str | None:
-    if event.excuse or session.headless:
-        return event.excuse or "headless"
-    enders = [EVERYTHING, f"key {event.key}"] + [f"actor {event.actor}"] * (not event.lasting)
-    if _is_void(session, event, *enders):
-        return "answered"
-    if session.calls.get(event.key) == []:  # Every such call is over, unless one is on its way.
-        session.early = event
-        return None
-    if not event.actor:
-        _enter_turn(session, event)
-    if event.alone:
-        session.requests.clear()
-    if not session.requests:
-        _open(session, event, hold.blocked)
-    session.requests.pop(UNNAMED, None)
-    session.requests.setdefault(event.key, Request(event.actor, event.at, event.lasting))
-    session.has_asked = session.has_asked or event.key != UNNAMED
-    session.ended = False
-    return None
+def _ask(session: Session, event: Event, settings: Settings) -> str:
+    return open_requests.ask(session, event)
 
 
-def _echo(session: Session, event: Event, hold: Hold) -> None:
-    """Some front ends send only this. After a request, it may trail the answer."""
-    if not session.requests and (event.certain or not session.has_asked):
-        _ask(session, replace(event, key=UNNAMED), hold)
-    if (wait := session.wait) and wait.blocked:
-        wait.echoed = True
-        wait.witnessed = wait.witnessed or event.certain
+def _echo(session: Session, event: Event, settings: Settings) -> None:
+    open_requests.echo(session, event)
 
 
-def _answer(session: Session, event: Event, hold: Hold) -> None:
-    if event.key in session.calls:
-        session.calls[event.key] = [call for call in session.calls[event.key] if call != event.call]
-    _close(session, event, f"key {event.key}", lambda key, _: key in (event.key, UNNAMED))
+def _answer(session: Session, event: Event, settings: Settings) -> None:
+    open_requests.answer(session, event)
     _carry_on(session, event, lag=RACE)
 
 
-def _settle(session: Session, event: Event, hold: Hold) -> None:
-    _close_actor(session, event)
+def _settle(session: Session, event: Event, settings: Settings) -> None:
+    open_requests.close_actor(session, event)
 
 
-def _stumble(session: Session, event: Event, hold: Hold) -> None:
+def _stumble(session: Session, event: Event, settings: Settings) -> None:
     has_ended = session.wait and not session.wait.blocked and session.wait.turn == event.turn
-    if not has_ended and not _is_void(session, event, TURN):
-        _enter_turn(session, event)
+    if not has_ended and not session.is_marked_after(event.at, TURN):
+        session.enter_turn(event.turn, event.at)
         session.stumbled = event.at if event.type == "stumble" else None
 
 
-def _finish(session: Session, event: Event, hold: Hold) -> str | None:
-    _close_actor(session, event)
+def _finish(session: Session, event: Event, settings: Settings) -> str | None:
+    open_requests.close_actor(session, event)
     if event.actor:
         return "subagent"
-    if _is_void(session, event, TURN):
+    if session.is_marked_after(event.at, TURN):
         return "out_of_order"
-    _mark(session, TURN, event)
-    _enter_turn(session, event)
-    session.stumbled = None
+    session.mark(TURN, event.at)
+    session.enter_turn(event.turn, event.at)
+    session.stumbled = session.paused = None
+    if event.kind == "finished":
+        session.wakers, session.teammates = event.wakers, event.teammates
     if event.excuse:
-        _drop_finish(session)
+        _pause(session, event, settings)
         return event.excuse
     began, session.began = session.began, None
     if event.alone:
         session.requests, session.ended = {}, False
-    if session.requests:
+    if session.open_requests:
         return "covered"
-    if session.nested:
-        return "nested"
+    if session.helper_role:
+        return session.helper_role
+    if session.self_driven and event.wakers and not event.typed:
+        return "self_driven"
     wait = session.wait
-    if wait and _repeats(wait, event):
+    if wait and _repeats(wait, event) and not (began and session.self_driven):
         if not wait.token and began:
             wait.length = event.at - began
         return None
-    length = event.at - began if began else None
-    _open(session, event, 0 if session.ended else hold.finished).length = length
+    hold = 0 if session.ended else settings.hold.finished
+    session.wait = Wait(
+        id=event.id or session.next_request_id(event.turn),
+        kind=event.kind,
+        since=event.at,
+        due=event.at + hold,
+        turn=event.turn,
+        key=event.key,
+        cause=event.cause,
+        text=event.text,
+        length=event.at - began if began else None,
+    )
     return None
 
 
@@ -171,54 +173,70 @@ def _repeats(wait: Wait, event: Event) -> bool:
     return wait.kind == event.kind and same_turn and not event.alone
 
 
-def _busy(session: Session, event: Event, hold: Hold) -> None:
+def _pause(session: Session, event: Event, settings: Settings) -> None:
+    """The turn has stopped, but background work will wake it, so it is not finished."""
+    _take_back_finish(session)
+    session.began, session.paused = session.began or event.at, event.at
+
+
+def _teammate_idle(session: Session, event: Event, settings: Settings) -> None:
+    """A teammate that goes idle wakes its lead, and no other event says so."""
+    open_requests.close_actor(session, event)
+    if session.role:  # This is the teammate's own session.
+        _drop_finish(session)
+        return
+    remember(session.idle_teammates, event.actor, bool(event.lead))
+    session.teammates = max(session.teammates, 1)
+    is_at_rest = session.paused or session.began is None
+    if is_at_rest and not session.ended and not session.is_marked_after(event.at, TURN):
+        _pause(session, event, settings)
+
+
+def _busy(session: Session, event: Event, settings: Settings) -> None:
     wait = session.wait
-    if wait and not session.ended and event.at - wait.since < LONGEST_HOLD:
+    if wait and not (session.ended or wait.echoed) and event.at - wait.since < LONGEST_HOLD:
         wait.due = max(wait.due, event.at + RECHECK)
 
 
-def _stop(session: Session, event: Event, hold: Hold) -> None:
-    _close_all(session, event)
-    if not _is_void(session, event, TURN):
-        _mark(session, TURN, event)
+def _idle(session: Session, event: Event, settings: Settings) -> None:
+    if (wait := session.wait) and not wait.blocked:
+        wait.echoed = True
+
+
+def _stop(session: Session, event: Event, settings: Settings) -> None:
+    open_requests.close_all(session, event)
+    if not session.is_marked_after(event.at, TURN):
+        session.mark(TURN, event.at)
         _drop_finish(session)
-        session.began = session.stumbled = None
+        session.began = session.paused = session.stumbled = None
+        session.self_driven = False
     if event.turn and event.type == "stop":
-        _keep(session.past_turns, event.turn, event.at)
+        remember(session.past_turns, event.turn, event.at)
 
 
-def _end(session: Session, event: Event, hold: Hold) -> None:
-    if _is_void(session, event, EVERYTHING):
+def _end(session: Session, event: Event, settings: Settings) -> None:
+    if session.is_marked_after(event.at, EVERYTHING):
         return
     if event.quit:
-        _stop(session, event, hold)
-    _close_all(session, event)
-    session.ended, session.began, session.stumbled = True, None, None
+        _stop(session, event, settings)
+    open_requests.close_all(session, event)
+    session.ended = True
+    session.began = session.paused = session.stumbled = None
     if (wait := session.wait) and not wait.blocked:
         wait.due, wait.owed = min(wait.due, event.at), True
-
-
-def _open(session: Session, event: Event, hold: float) -> Wait:
-    session.count += 1
-    request_id = event.id or f"{event.turn or 'wait'}:{session.count}"
-    session.wait = Wait(request_id, event.kind, event.at, event.at + hold, event.turn, event.key)
-    session.wait.cause, session.wait.text = event.cause, event.text
-    return session.wait
-
-
-def _enter_turn(session: Session, event: Event) -> None:
-    if event.turn != session.turn or event.type == "prompt":
-        session.has_asked, session.stumbled = False, None
-    if event.turn and event.turn != session.turn:
-        if session.turn:
-            _keep(session.past_turns, session.turn, event.at)
-        session.turn = event.turn
 
 
 def _carry_on(session: Session, event: Event, lag: float) -> None:
     """Work after a finish shows that it was none: another hook blocked it, or a goal goes on."""
     wait = session.wait
-    if wait and not (wait.blocked or event.actor or session.ended) and event.at > wait.since + lag:
+    if wait and not (event.actor or session.ended) and event.at > wait.since + lag:
+        _take_back_finish(session)
+
+
+def _take_back_finish(session: Session) -> None:
+    """The turn goes on. A finish that came before a self-driven turn is not that turn's."""
+    wait = session.wait
+    if wait and not wait.blocked and not (session.self_driven and wait.turn != session.turn):
         session.began = wait.since - (wait.length or 0)
         session.wait = None
 
@@ -228,41 +246,7 @@ def _drop_finish(session: Session) -> None:
         session.wait = None
 
 
-def _close_all(session: Session, event: Event) -> None:
-    _close(session, event, EVERYTHING, lambda *_: True)
-
-
-def _close_actor(session: Session, event: Event) -> None:
-    def ends(key: str, request: Request) -> bool:
-        return key == UNNAMED or (request.actor == event.actor and not request.lasting)
-
-    _close(session, event, f"actor {event.actor}", ends)
-
-
-def _close(session: Session, event: Event, mark: str, ends: Callable[[str, Request], bool]) -> None:
-    _mark(session, mark, event)
-    session.requests = {
-        key: request
-        for key, request in session.requests.items()
-        if request.at > event.at or not ends(key, request)
-    }
-
-
-def _mark(session: Session, name: str, event: Event) -> None:
-    _keep(session.marks, name, max(event.at, session.marks.pop(name, 0)))
-
-
-def _is_void(session: Session, event: Event, *marks: str) -> bool:
-    return any(session.marks.get(name, 0) > event.at for name in marks)
-
-
-def _keep(recent: dict[str, T], key: str, value: T) -> None:
-    recent[key] = value
-    if len(recent) > MEMORY:
-        del recent[next(iter(recent))]
-
-
-_HANDLERS: dict[str, Callable[[Session, Event, Hold], Any]] = {
+_HANDLERS: dict[str, Callable[[Session, Event, Settings], str | None]] = {
     "start": _start,
     "prompt": _prompt,
     "resume": _prompt,
@@ -274,7 +258,10 @@ _HANDLERS: dict[str, Callable[[Session, Event, Hold], Any]] = {
     "stumble": _stumble,
     "recover": _stumble,
     "finish": _finish,
+    "pause": _pause,
+    "teammate_idle": _teammate_idle,
     "busy": _busy,
+    "idle": _idle,
     "stop": _stop,
     "end": _end,
 }

@@ -9,7 +9,7 @@ has() { command -v "$1" >/dev/null; }
 fail() { printf 'install.sh: %s\n' "$1" >&2 && exit 1; }
 
 find_python() {
-    for name in python3 python3.14 python3.13 python3.12 python3.11 python; do
+    for name in python3 python3.15 python3.14 python3.13 python3.12 python3.11 python; do
         "$name" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || continue
         command -v "$name" && return
     done

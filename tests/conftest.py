@@ -111,3 +111,16 @@ def agent(request, home, model):
 def replay(home):
     with contextlib.closing(Replay(home)) as replay:
         yield replay
+
+
+@pytest.fixture
+def say(replay):
+    """One event of Claude Code's, or another agent's, and then a pause."""
+
+    def say(name, then=0.01, agent="claude", session="s", turn="p1", ago=0, pid=0, **fields):
+        ids = {"session_id": session, "prompt_id": turn, "turn_id": turn, "cwd": "/work/shop"}
+        payload = {"hook_event_name": name} | ids | fields
+        replay.hook(agent, payload, at=replay.now - ago, pid=pid)
+        replay.wait(then)
+
+    return say

@@ -20,7 +20,7 @@ def test_a_spool_that_nobody_reads_keeps_its_newest_records(home, monkeypatch):
     deaf = os.open(queue.doorbell, os.O_RDWR)
     assert all(queue.knock() for _ in range(2000))
     os.close(deaf)
-    assert queue.pending() == paths[-10:]
+    assert queue.pending() == paths[-10:] and os.path.exists(queue.lost)
 
 
 def test_what_killed_processes_left_in_the_spool_is_swept(home):

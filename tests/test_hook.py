@@ -7,10 +7,13 @@ import sys
 
 import pytest
 
+from tests.rig import hooks
+from tests.rig.hooks import is_silent, log
 from tests.rig.waiting import DEADLINE, eventually
 
 FINISHED = {"agent": "aider", "session": "a1", "kind": "finished"}
 STOP = {"hook_event_name": "Stop", "session_id": "s", "prompt_id": "p", "cwd": "/work/shop"}
+ANOTHER_PROGRAM = "An event from claude was dropped: another program ran Claude Code's hooks."
 HEAVY = {"typer", "rich", "asyncio", "filelock", "sqlite3", "desktop_notifier", "platformdirs"}
 HEAVY |= {"dataclasses", "typing", "pathlib", "subprocess", "psutil", "threading", "re"}
 
@@ -20,28 +23,73 @@ def no_hold(home):
     home.settings("[hold]\nblocked = 0\nfinished = 0\n")
 
 
-def is_silent(done):
-    return (done.returncode, done.stdout, done.stderr) == (0, "", "")
+def explanations(home, count=1):
+    """The log's lines, once it has that many. Silence alone would also be a hook that crashed."""
+    eventually(lambda: len(log(home)) >= count, explain=lambda: log(home))
+    return [entry["explanation"] for entry in log(home)]
 
 
-def log(home):
-    return json.loads(home.run("log", "--json").stdout)
+@pytest.mark.parametrize("args", [["--no-such-flag"], ["--state"], ["--parent", "x"]])
+def test_an_odd_argument_loses_no_event(home, desktop, args):
+    assert is_silent(home.run("hook", "claude", *args, input=json.dumps(STOP)))
+    assert desktop.wait_for(1)[0].title == "✅ Claude Code finished"
+
+
+def test_what_is_no_event_or_means_nothing_starts_nothing(home):
+    harmless = {"hook_event_name": "Notification", "notification_type": "auth_success"}
+    for args, stdin in (
+        (["--help", "claude"], ""),
+        (["claude"], ""),
+        (["claude"], json.dumps(harmless)),
+    ):
+        assert is_silent(home.run("hook", *args, input=stdin))
+    assert not home.state.exists()
+    home.hook("claude", STOP)
+    assert home.state.exists()
+
+
+@pytest.mark.parametrize("fault", ["agents.reduce", "hook_input.read", "origin.capture"])
+def test_a_fault_in_the_hook_is_silent_and_leaves_a_line_in_the_log(home, fault):
+    script = f"""
+from agent_notify import __main__, agents, hook_input, origin
+def fail(*args):
+    raise KeyError("secret")
+{fault} = fail
+__main__.main()
+"""
+    assert is_silent(
+        home.call(sys.executable, "-c", script, "hook", "claude", input=json.dumps(STOP))
+    )
+    assert explanations(home) == [
+        "An event from claude may be lost: the hook failed with KeyError."
+    ]
 
 
 @pytest.mark.parametrize(
-    ("args", "stdin"),
+    ("fields", "env"),
     [
-        (["claude", "--no-such-flag"], "{}"),
-        (["claude", "--state"], "{}"),
-        (["--help", "claude"], ""),
-        (["claude"], ""),
-        (["codex"], '{"hook_event_name": ["Stop"], "cwd": 7}'),
-        (["claude"], '{"hook_event_name": "FromTheFuture"}'),
+        ({"timestamp": "2026-11-03T08:15:00.000Z"}, {"CLAUDE_CODE_SESSION_ID": "another"}),
+        ({"hook_event_name": "stop", "cursor_version": "3.18.25"}, {}),
+        ({}, {"COPILOT_PROJECT_DIR": "/work/shop"}),
     ],
+    ids=["vs-code", "cursor", "copilot"],
 )
-def test_odd_input_is_silent_and_starts_nothing(home, args, stdin):
-    assert is_silent(home.run("hook", *args, input=stdin))
-    assert not home.state.exists()
+def test_another_program_that_runs_claude_codes_hooks_leaves_one_line(home, desktop, fields, env):
+    for _ in range(2):
+        assert is_silent(home.hook("claude", STOP | fields, env=env))
+    # Claude Code itself may run inside one of them, or come to send such a field.
+    home.hook("claude", STOP | {"timestamp": 1}, env=env | {"CLAUDE_CODE_SESSION_ID": "s"})
+    assert len(desktop.wait_for(1)) == 1
+    *dropped, told = explanations(home, 2)
+    assert (told, set(dropped)) == ("", {ANOTHER_PROGRAM})
+
+
+def test_the_bare_program_given_a_payload_blocks_nothing(home):
+    home.run("setup")
+    assert is_silent(home.run(input="\ufeff" + json.dumps(STOP)))
+    assert "without the `hook` command" in explanations(home)[0]
+    asked = home.run()
+    assert asked.returncode == 2 and "Usage:" in asked.stdout + asked.stderr
 
 
 @pytest.mark.slow
@@ -50,6 +98,8 @@ def test_unusable_events_are_dropped_and_the_log_says_why(home):
         "not valid JSON": ("claude", '{"secret": '),
         "not a JSON object": ("claude", '["secret"]'),
         "nested too deeply": ("codex", "[" * 200_000),
+        "no event that setup": ("claude", '{"hook_event_name": "secret"}'),
+        "that setup subscribes to": ("codex", '{"hook_event_name": ["secret"], "cwd": 7}'),
         "agent must be one of": ("cursor", "{}"),
         '"kind" must be one of': ("", '{"kind": "secret"}'),
     }
@@ -81,12 +131,15 @@ def test_a_huge_answer_and_transcript_give_one_short_banner(home, desktop):
 @pytest.mark.parametrize("state", ["/dev/null/state", "/proc/agent-notify"])
 def test_a_state_folder_that_cannot_be_written(home, state):
     assert is_silent(home.hook("claude", STOP, env={"XDG_STATE_HOME": state}))
+    assert is_silent(home.hook("claude", STOP)) and explanations(home)
 
 
 def test_a_full_disk(home):
     script = 'ulimit -f 0; exec "$0" hook claude'
     assert is_silent(home.call("sh", "-c", script, home.executable, input=json.dumps(STOP)))
     assert list(home.state.glob("desks/*/spool/*")) == []
+    home.hook("", {"kind": "working"})
+    assert "the disk was full" in explanations(home)[0]
 
 
 def start(home, *args):
@@ -102,9 +155,19 @@ def test_an_event_is_acted_on_though_stdin_stays_open(home, desktop):
 
 
 @pytest.mark.slow
-def test_a_silent_open_stdin_is_given_up_on(home):
+def test_a_caller_that_is_slow_is_not_kept_waiting_and_loses_no_event(home, desktop):
     with start(home, "claude") as hook:
+        assert (hook.wait(DEADLINE), hook.stdout.read(), hook.stderr.read()) == (0, b"", b"")
+        hook.stdin.write(json.dumps(STOP).encode())
+    assert desktop.wait_for(1)[0].title == "✅ Claude Code finished"
+
+
+@pytest.mark.slow
+def test_half_an_event_is_given_up_on_and_the_log_says_so(home):
+    with start(home, "claude") as hook:
+        hook.stdin.write(b'{"secret": ')
         assert hook.wait(DEADLINE) == 0
+    assert "did not arrive whole in time" in explanations(home)[0]
 
 
 def test_sigterm_does_not_lose_the_event(home, desktop):
@@ -185,20 +248,22 @@ main()
 def test_a_purged_installation_stays_gone(home):
     assert is_silent(home.run("hook", "claude", "--state", home.state, input=json.dumps(STOP)))
     assert not home.state.exists()
+    home.write(home.state / "install.json", '{"version": 1, "grants": {}, "added": {}}')
+    home.run("hook", "claude", "--state", home.state, input=json.dumps(STOP))
+    assert explanations(home) == ["An event from Claude Code was dropped: it is not set up."]
 
 
 @pytest.mark.slow
 def test_a_tool_call_starts_the_hook_only_while_a_request_is_open(home, desktop):
-    home.stand_in("claude", "echo '2.1.358 (Claude Code)'")
-    home.run("setup", "--agent", "claude")
-    hooks = json.loads((home.path / ".claude/settings.json").read_text())["hooks"]
+    installed = hooks.install(home, "claude")
 
     def fire(name):
-        event = json.dumps(STOP | {"hook_event_name": name, "tool_name": "Bash"})
-        return home.call("sh", "-c", hooks[name][0]["hooks"][0]["command"], input=event)
+        return installed.fire(STOP | {"hook_event_name": name, "tool_name": "Bash"})
 
-    assert is_silent(fire("PostToolUse")) and not (home.state / "desks").exists()
+    assert is_silent(fire("PostToolUse"))
     fire("PermissionRequest")
     desktop.wait_for(1)
     fire("PostToolUse")
     eventually(lambda: not desktop.showing and not (home.state / "listening").exists())
+    home.stand_in("agent-notify", "echo started")
+    assert (fire("PostToolUse").stdout, fire("Stop").stdout) == ("", "started\n")

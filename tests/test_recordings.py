@@ -9,7 +9,10 @@ from pathlib import Path
 import pytest
 
 import agent_notify
+from agent_notify.agents.claude import wiring as claude
+from agent_notify.agents.codex import wiring as codex
 from tests.rig.programs import need
+from tests.rig.replay import PID, write_status
 
 HERE = Path(__file__).parent
 PLUGIN = Path(agent_notify.__file__).parent / "agents/opencode/plugin.js"
@@ -21,11 +24,22 @@ def load(name):
     return [*map(json.loads, (HERE / f"recordings/{name}.jsonl").read_text("utf-8").splitlines())]
 
 
+def is_heard(agent, payload):
+    """Whether setup subscribes to the event."""
+    events = {"claude": claude.EVENTS, "codex": codex.EVENTS}.get(agent)
+    return not events or payload["hook_event_name"] in events
+
+
 def play(replay, agent, lines, repeats=1, before=lambda payload: {}):
     began = replay.now
     for line in lines:
         replay.wait(began + line["at"] - replay.now)
+        if "status_file" in line:
+            write_status(replay, **line["status_file"])
+            continue
         changes = before(line["payload"]) or {}
+        if not is_heard(agent, line["payload"]):
+            continue
         for _ in range(repeats):
             replay.hook(agent, line["payload"], **changes)
             replay.wait(0)
@@ -96,6 +110,28 @@ def test_claude_stop_that_another_hook_blocks(home, replay):
 
     play(replay, "claude", load("claude/stop-blocked"), before=status_file)
     check(replay, "claude/stop-blocked")
+
+
+@pytest.mark.parametrize("repeats", [1, 2], ids=["once", "twice"])
+@pytest.mark.parametrize("name", [n for n in ROWS if any("status_file" in at for at in load(n))])
+def test_claude_with_its_status_file(replay, monkeypatch, name, repeats):
+    def environment(payload):
+        is_teammate = "agent_type" in payload and "agent_id" not in payload
+        is_unattended = is_teammate or name in ("claude/background-session", "claude/sdk-host")
+        monkeypatch.setenv("CLAUDE_CODE_SESSION_ATTENDED", "0" if is_unattended else "1")
+        return {"pid": PID + is_teammate}
+
+    lines = load(name)
+    stops = [
+        line["at"] for line in lines if line.get("payload", {}).get("hook_event_name") == "Stop"
+    ]
+    began = replay.now
+    play(replay, "claude", lines, repeats, before=environment)
+    assert replay.kinds == ROWS[name]["banners"].split()
+    if "team" in name:  # At the lead's last Stop, and at once.
+        delivery = replay.history.deliveries(replay.board.shown[-1].token)[0]
+        assert delivery.target - began == pytest.approx(stops[-1] + 1, abs=0.01)
+    assert len(replay.board.showing) == 1
 
 
 def failure(info):

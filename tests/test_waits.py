@@ -14,19 +14,6 @@ OTHER = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
 PROMPTED = {"notification_type": "permission_prompt"}
 
 
-@pytest.fixture
-def say(replay):
-    """One Claude Code event, and then a pause."""
-
-    def say(name, then=0.01, agent="claude", session="s", turn="p1", ago=0, pid=0, **fields):
-        ids = {"session_id": session, "prompt_id": turn, "turn_id": turn, "cwd": "/work/shop"}
-        payload = {"hook_event_name": name} | ids | fields
-        replay.hook(agent, payload, at=replay.now - ago, pid=pid)
-        replay.wait(then)
-
-    return say
-
-
 def test_the_wording(home, replay, say):
     say("UserPromptSubmit", 252, cwd=str(home.project))
     say("Stop", 2, cwd=str(home.project))

@@ -3,15 +3,17 @@
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from importlib import resources
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
+from agent_notify import paths
 from agent_notify.model import Check
 
 SERVER = "agent-notify"
-# `claude -p` sends SIGTERM to hooks as it exits, and a project's Python settings are not ours.
-_PRELUDE = "trap '' TERM; unset PYTHONPATH PYTHONHOME; "
+HOOKS_ON = "hooks on"  # The name of the check that, if broken, means that no alert can come.
 
 
 class Edit(NamedTuple):
@@ -37,14 +39,33 @@ class Install(NamedTuple):
         return [self.command, "hook", self.agent, "--state", self.state]
 
     @property
+    def shell_program(self) -> str:
+        """The program as a shell word, which on Linux and macOS is the same in every home."""
+        return _shell_word(paths.APP, on_windows=self.command)
+
+    @property
+    def shell_state(self) -> str:
+        return _shell_word(self.agent, on_windows=self.state)
+
+    @property
     def server(self) -> dict[str, Any]:
-        arguments = ["mcp", "--agent", self.agent, "--state", self.state]
-        return {"command": self.command, "args": arguments}
+        arguments = ["mcp", "--agent", self.agent]
+        if sys.platform == "win32":
+            return {"command": self.command, "args": [*arguments, "--state", self.state]}
+        # Agents start a server without a shell, and so would not expand the home folder.
+        script = f'exec {self.shell_program} "$@" --state {self.shell_state}'
+        return {"command": "/bin/sh", "args": ["-c", script, paths.APP, *arguments]}
+
+
+def _shell_word(link: str, on_windows: str) -> str:
+    return shlex.quote(on_windows) if sys.platform == "win32" else f'"$HOME/{paths.LINKS}/{link}"'
 
 
 class Wiring(Protocol):
     # What to tell the user when taking our hooks out moves other tools' hooks, if it matters.
     HOOKS_MOVED: str
+    # What to tell them when our own hooks change, if it matters.
+    HOOKS_CHANGED: str
 
     def folder(self) -> Path:
         """Where the agent keeps its user's settings."""
@@ -52,12 +73,29 @@ class Wiring(Protocol):
     def edits(self, install: Install) -> list[Edit]:
         """One for every file that setup may ever touch, so that a narrower setup clears it."""
 
+    def installed_command(self, install: Install) -> list[str] | None:
+        """The hook as the agent would run it, going by its files as they are now."""
+
     def checks(self, install: Install, thorough: bool) -> list[Check]:
         """What would silence or double a wired agent's alerts. Doctor is thorough, setup not."""
 
 
 def program(agent: str) -> str | None:
     return shutil.which(agent) or shutil.which(agent, path=Path.home() / ".local" / "bin")
+
+
+def release_of(path: str, pattern: str) -> tuple[int, ...]:
+    """The numbers that `pattern` finds in the program's `--version`, or ()."""
+    try:
+        answer = subprocess.run([path, "--version"], input=b"", capture_output=True, timeout=20)
+    except (OSError, subprocess.TimeoutExpired):
+        return ()
+    found = re.search(pattern.encode(), answer.stdout)
+    return tuple(map(int, found.groups())) if found else ()
+
+
+def spelled(release: tuple[int, ...]) -> str:
+    return ".".join(map(str, release))
 
 
 def skill(folder: Path, install: Install) -> Edit:
@@ -69,33 +107,10 @@ def packaged(name: str) -> str:
     return resources.files("agent_notify.agents").joinpath(name).read_text(encoding="utf-8")
 
 
-def shell_line(words: list[str], only_if: str = "") -> str:
-    """`only_if` is a file without which the command is not worth running."""
-    guard = f"test -e {shlex.quote(only_if)} || exit 0; " if only_if else ""
-    return f"{_PRELUDE}{guard}exec {shlex.join(words)}"
-
-
-def powershell_line(words: list[str]) -> str:
-    # PowerShell also ends a string at a typographic quote.
-    return "& " + " ".join("'" + re.sub("(['‘’‚‛])", r"\1\1", word) + "'" for word in words)
-
-
-def is_our_hook(handler: Any) -> bool:
-    """By its whole form, never by name: an unrelated package is also called agent-notify."""
-    match handler:
-        case {"args": ["hook", str(), "--state", str(), *_]}:
-            return True
-        case {"command": str(line)} if line.startswith(_PRELUDE):
-            try:
-                words = shlex.split(line)
-                return words[words.index("exec") :][2:5:2] == ["hook", "--state"]
-            except ValueError:
-                return False
-    return False
-
-
 def is_our_server(entry: Any) -> bool:
     match entry:
         case {"args": ["mcp", "--agent", str(), "--state", str(), *_]}:
             return True
+        case {"args": ["-c", str(script), *_]}:
+            return paths.LINKS in script
     return False

@@ -26,6 +26,9 @@ class Evidence(Protocol):
     def observe(self, session: Session, now: float) -> list[Event]:
         """What has happened without a hook, while a wait is held or open or a turn is in doubt."""
 
+    def is_in_doubt(self, session: Session) -> bool:
+        """Whether the turn could end now without any hook saying so."""
+
 
 def refine(session: Session, event: Event) -> list[Event]:
     try:
@@ -41,6 +44,10 @@ def observe(session: Session, now: float) -> list[Event]:
     except Exception:
         logging.exception("Evidence of %s", session.agent)
         return []
+
+
+def is_in_doubt(session: Session) -> bool:
+    return session.agent in NAMES and _of(session).is_in_doubt(session)
 
 
 def records_backwards(path: str, *words: bytes, most: int = MOST_BYTES) -> Iterator[Any]:

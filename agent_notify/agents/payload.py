@@ -22,6 +22,12 @@ def text(value: object, *path: str | int) -> str:
     return str(found)[:4096] if type(found) in (str, int) else ""
 
 
+def items(value: object, *path: str | int) -> list[object]:
+    """The list at `path`, or an empty one."""
+    found = pick(value, *path)
+    return found if isinstance(found, list) else []
+
+
 def digest(*values: object) -> str:
     """Tells apart the tool calls of one session without keeping what they say."""
     return f"{zlib.crc32(leanjson.dumps(values)):08x}"

@@ -59,6 +59,8 @@ def setup(
     choice = flow.Choice(frozenset(name for name in flags if flags[name]), mcp, inbox)
     state = Path(paths.state_dir())
     reports = flow.run(state, agents or [], choice, dry_run)
+    if not dry_run:
+        flow.prove(state, reports)
     granted = sorted({name for report in reports for name in report.granted})
     reports, todo = [report for report in reports if report.agent], flow.advice(state, granted)
     if as_json:
@@ -123,7 +125,7 @@ def _exit_on_errors(reports: "list[Report]", command: str) -> None:
     if errors := [error for report in reports for error in report.errors]:
         for error in errors:
             complain(error)
-        complain(f"What is named above was left as it was. Run {command} again afterwards.")
+        complain(f"Mend what is named above, then run {command} again.")
         raise typer.Exit(1)
 
 

@@ -28,6 +28,7 @@ _READERS: dict[str, Reader] = {
     "quiet.shorter_than": values.duration,
     "quiet.folders": values.folders,
     "quiet.headless": values.flag,
+    "quiet.self_driven": values.flag,
     "webhook.NAME.url": values.url,
     "webhook.NAME.headers.NAME": values.secret,
     "webhook.NAME.after": values.duration,

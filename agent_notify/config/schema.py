@@ -28,6 +28,7 @@ class Quiet:
     shorter_than: float = 0.0
     folders: tuple[str, ...] = ()
     headless: bool = False
+    self_driven: bool = True
 
 
 @dataclass(frozen=True)

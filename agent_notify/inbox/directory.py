@@ -32,7 +32,7 @@ def everyone(inbox: Inbox) -> list[Session]:
 
 def merged(inbox: Inbox, hooked: Iterable[Session]) -> dict[str, Session]:
     """By key. Hooks know more, unless a tool call shows that a session has come back since."""
-    known = {session.key: session for session in hooked}
+    known = {session.key: session for session in hooked if not session.role}
     for agent, id, seen, project, desk, pid, born in inbox.db.execute("SELECT * FROM agents"):
         called = Session(agent, id, seen, project=project, desk=desk, pid=pid, born=born)
         session = known.setdefault(called.key, called)

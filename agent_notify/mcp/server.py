@@ -23,7 +23,7 @@ def main(args: list[str]) -> int:
         print(USAGE, file=sys.stderr)
         return 2
     protocol, sys.stdout = sys.stdout.buffer, sys.stderr
-    server = Server(options.get("--agent", ""), options.get("--state", ""))
+    server = Server(options.get("--agent", ""), paths.followed(options.get("--state", "")))
     try:
         rpc.Peer(server.answer, protocol).serve(sys.stdin.buffer)
     except KeyboardInterrupt:

@@ -15,7 +15,7 @@ DAY = 86_400
 KEPT_FOR = 30 * DAY
 IDS_KEPT_FOR = 7 * DAY
 MOST_NOTICES = 200_000
-NEVER_STORED = ("cwd", "transcript", "home", "subcommand", "wants_title", "early")
+NEVER_STORED = ("cwd", "transcript", "home", "arguments", "wants_title")
 
 MIGRATIONS = (
     """
@@ -175,4 +175,8 @@ def _session(fields: dict[str, Any]) -> Session:
     fields["origin"] = Origin(**fields["origin"])
     fields["wait"] = fields["wait"] and Wait(**fields["wait"])
     fields["requests"] = {key: Request(**request) for key, request in fields["requests"].items()}
+    wait = fields["wait"]
+    for request in fields["requests"].values():
+        if wait and not request.kind:  # Release 0.1.0 kept these on the wait alone.
+            request.id, request.kind, request.text = wait.id, wait.kind, wait.text
     return Session(**fields)

@@ -10,7 +10,7 @@ from agent_notify.store.history import DAY, History
 def live(history: History) -> list[Session]:
     """Blocked first, the longest wait first; then finished or failed; then working; then idle."""
     found = still_open(history.unended_sessions(), time.time())
-    shown = [each for each in found if each.wait or not each.nested]
+    shown = [each for each in found if each.wait or not each.helper_role]
     return sorted(shown, key=lambda session: (_rank(session), since(session)))
 
 

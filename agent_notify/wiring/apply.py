@@ -52,9 +52,12 @@ def _apply_one(edit: Edit, added: Added, save: Callable[[], None] | None, report
         added.files.pop(name, None)
     if edit.content is not None or planned.action != "unchanged":
         report.files[name] = planned.action
-    warning = wiring_of(report.agent).HOOKS_MOVED
-    if warning and edit.editor == "hooks" and hooks.moved_others(*_texts(planned)):
-        report.todo.append(warning)
+    if edit.editor == "hooks":
+        wiring = wiring_of(report.agent)
+        if wiring.HOOKS_MOVED and hooks.moved_others(*_texts(planned)):
+            report.todo.append(wiring.HOOKS_MOVED)
+        if wiring.HOOKS_CHANGED and hooks.changed_ours(*_texts(planned)):
+            report.todo.append(wiring.HOOKS_CHANGED)
 
 
 def _plan(edit: Edit, added: Added) -> change.Change | None:

@@ -1,6 +1,5 @@
 """Doctor's questions about each agent: is it there, is it wired, and will it run our command?"""
 
-import subprocess
 from pathlib import Path
 
 from agent_notify.agents import NAMES
@@ -9,7 +8,7 @@ from agent_notify.errors import UserError
 from agent_notify.model import Check
 from agent_notify.store import record
 from agent_notify.store.record import Added, Record
-from agent_notify.wiring import change, is_installed, wiring_of
+from agent_notify.wiring import change, is_installed, links, probe, wiring_of
 
 
 def run(state: Path) -> list[Check]:
@@ -32,10 +31,12 @@ def _check(agent: str, state: Path, current: Record) -> list[Check]:
         fix = _run_setup(agent)
         return [found, Check(name, "wired", "note" if chosen else "broken", "Not set up.", fix)]
     install = Install(agent, added.command, str(state), frozenset(grant))
-    wired = _wired(install, added)
-    if wired.status != "ok":
-        return [found, wired, _runs(install)]
-    return [found, wired, _runs(install), *wiring.checks(install, thorough=True)]
+    wired, runs = _wired(install, added), probe.run(install)
+    if wired.status != "ok" and runs.status == "ok" and links.is_missing(agent):
+        wired = wired._replace(status="note", detail="By an earlier release, whose hooks work.")
+    if wired.status == "broken":
+        return [found, wired, runs]
+    return [found, wired, runs, *wiring.checks(install, thorough=True)]
 
 
 def _wired(install: Install, added: Added) -> Check:
@@ -50,22 +51,6 @@ def _wired(install: Install, added: Added) -> Check:
             detail = f"Our part of {edit.path} is missing or out of date."
             return Check(name, "wired", "broken", detail, fix)
     return Check(name, "wired", "ok", f"{edits[0].path}, for {', '.join(sorted(install.grant))}.")
-
-
-def _runs(install: Install) -> Check:
-    """With nothing on its input the hook does nothing."""
-    try:
-        result = subprocess.run(install.hook, input=b"", capture_output=True, timeout=20)
-        problem = f"it exits {result.returncode}" if result.returncode else ""
-    except OSError as error:
-        problem = str(error.strerror)
-    except subprocess.TimeoutExpired:
-        problem = "it hangs"
-    name = NAMES[install.agent]
-    if problem:
-        fix = "Run the installer again, or `agent-notify setup` if the program has moved."
-        return Check(name, "command", "broken", f"{install.command} does not run: {problem}.", fix)
-    return Check(name, "command", "ok", f"{install.command} runs.")
 
 
 def _run_setup(agent: str) -> str:

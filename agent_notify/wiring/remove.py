@@ -14,7 +14,7 @@ from agent_notify.channels import desktop
 from agent_notify.errors import UserError
 from agent_notify.spool import Spool
 from agent_notify.store.record import Added, Record
-from agent_notify.wiring import ledger, location, wiring_of
+from agent_notify.wiring import ledger, links, location, wiring_of
 from agent_notify.wiring.apply import Report, apply
 
 
@@ -42,6 +42,8 @@ def _remove(state: Path, named: list[str], purge: bool, dry_run: bool) -> list[R
             save()
         reports = [Report(agent, []) for agent in agents]
         for report in reports:
+            if save:
+                links.remove(report.agent)
             added = record.added.get(report.agent, Added("", {}, []))
             apply(_edits(report.agent, added), added, save, report)
         if save and not others:

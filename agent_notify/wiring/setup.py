@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from agent_notify import config, paths
 from agent_notify.agents import NAMES
-from agent_notify.agents.edits import Install
+from agent_notify.agents.edits import HOOKS_ON, Install
 from agent_notify.channels import desktop, remote
+from agent_notify.model import Check
 from agent_notify.store.record import CHANNELS, Added, Record
-from agent_notify.wiring import is_installed, ledger, location, wiring_of
+from agent_notify.wiring import is_installed, ledger, links, location, probe, wiring_of
 from agent_notify.wiring.apply import Report, apply
 
 
@@ -40,11 +41,21 @@ def run(state: Path, named: list[str], choice: Choice, dry_run: bool) -> list[Re
             added = record.added.get(report.agent, Added(command, {}, []))
             record.added[report.agent] = added = added._replace(command=command)
             wiring = wiring_of(report.agent)
+            if save:
+                links.make(install)
             apply(wiring.edits(install), added, save, report)
-            if not report.errors:
-                checks = wiring.checks(install, thorough=False) if save else []
-                report.todo += [f"{each.detail} {each.fix}" for each in checks if each.fix]
+            if save and not report.errors:
+                _add_checks(report, wiring.checks(install, thorough=False))
     return reports
+
+
+def prove(state: Path, reports: list[Report]) -> None:
+    """Add an error for each agent that was wired, but whose hook does not reach the worker."""
+    for report in reports:
+        if report.files and not report.errors:
+            install = Install(report.agent, location.command(), str(state), frozenset())
+            if (check := probe.run(install)).status == "broken":
+                report.errors.append(f"{check.subject} cannot alert. {check.detail} {check.fix}")
 
 
 def advice(state: Path, granted: list[str]) -> list[str]:
@@ -53,6 +64,13 @@ def advice(state: Path, granted: list[str]) -> list[str]:
     checks = remote.checks(settings, state, frozenset(granted))
     todo = [f"{check.subject}: {check.detail} {check.fix}" for check in checks if check.fix]
     return [*(desktop.advice() if "desktop" in granted else []), *todo]
+
+
+def _add_checks(report: Report, checks: list[Check]) -> None:
+    report.todo += [f"{check.detail} {check.fix}" for check in checks if check.fix]
+    for check in checks:
+        if (check.name, check.status) == (HOOKS_ON, "broken"):
+            report.errors.append(f"{check.subject} cannot alert. {check.detail}")
 
 
 def _grant(record: Record, present: list[str], choice: Choice, everyone: bool) -> list[Report]:

@@ -55,6 +55,12 @@ class Context:
         notice = Notice(new_token(), self.clock(), "problem", title="Problem")
         self._log(notice, Outcome("rejected", "problem", problem))
 
+    def report_hourly(self, problem: str) -> None:
+        """For a problem that comes again with every event, and would fill the log."""
+        now = self.clock()
+        if self.history.is_new("problems", f"{now // 3600} {problem}", now):
+            self.report(problem)
+
     def _log(self, notice: Notice, outcome: Outcome) -> None:
         line = Delivery(notice.token, "all", self.desk, notice.at, None, *outcome[:3])
         self.history.save_notice(notice, [line])

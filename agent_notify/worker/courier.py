@@ -26,6 +26,9 @@ class Courier:
     async def carry(self, notice: Notice, delivery: Delivery) -> None:
         destinations = self.context.destinations(notice.agent)
         destination = next((each for each in destinations if each.name == delivery.channel), None)
+        notice = notice.as_told_of(
+            (destination or self.context.settings(notice.agent).desktop).kinds
+        )
         if _is_called_off(notice, delivery):
             await self._withdraw(delivery, destination)
             _give_up(delivery, notice.closed)

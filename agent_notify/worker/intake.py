@@ -17,6 +17,7 @@ from agent_notify.worker.tracker import Tracker
 
 Json = dict[str, Any]
 LITTER_AFTER = 600
+LOST = "Some events were dropped: the disk was full, or thousands waited for a stopped worker."
 
 
 class Superseded(Exception):
@@ -36,6 +37,8 @@ class Intake:
                 raise Superseded(record["python"])
         requests = {path: records.pop(path) for path in paths if "request" in records[path]}
         with self.context.history.transaction():
+            if spool.take(spool.Spool(self.context.state, self.context.desk).lost):
+                self.context.report(LOST)
             for path, record in records.items():
                 try:
                     self._event(path, record)
@@ -52,7 +55,8 @@ class Intake:
 
     def _event(self, path: str, record: Json) -> None:
         if "problem" in record:
-            self.context.report(clean(record["problem"]))
+            report = self.context.report_hourly if record.get("repeats") else self.context.report
+            report(clean(record["problem"]))
             return
         event = Event(**record["event"])
         for name in ("agent", "session", "turn", "id", "key"):

@@ -84,7 +84,7 @@ class Worker:
             self._needed = time.monotonic()
             self.intake.take(pending)
         times = [self.tracker.tick(), self._tick_mail(), self.outbox.tick(), self._tick_chores()]
-        self.tracker.mind_the_gate()
+        self.tracker.mind_the_gates()
         if time.monotonic() >= self._next_tidy:
             self._next_tidy = time.monotonic() + TIDY_EVERY
             self.tracker.end_the_lapsed()

@@ -1,9 +1,12 @@
 """What is due on each channel. It lives in the history, so it outlasts the worker."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 
 from agent_notify import policy, wording
+from agent_notify.channels.remote import Destination
+from agent_notify.config.schema import Desktop
 from agent_notify.model import KINDS, Delivery, Notice, Outcome
 from agent_notify.worker.context import Context
 from agent_notify.worker.tasks import Tasks
@@ -22,6 +25,7 @@ class Outbox:
     def open(self, notice: Notice, due: float, desk: str = "") -> None:
         """Queue `notice` for the desktop and for every destination that the user has granted."""
         granted = self.context.consent(notice.agent, notice.installed)
+        notice = notice.as_told_of(self.context.settings(notice.agent).desktop.kinds)
         queue = partial(Delivery, notice.token, desk=desk or self.context.desk, target=due, due=due)
         deliveries = [queue("desktop")]
         for destination in self.context.destinations(notice.agent):
@@ -34,6 +38,41 @@ class Outbox:
                 delivery.target = max(due, notice.at + latest)
             deliveries.append(delivery)
         self.history.save_notice(notice, deliveries)
+
+    def revise(self, token: str, revised: Notice, due: float) -> str:
+        """The open requests have changed. Return the token of the notice that describes them.
+
+        A channel is told again only if what it shows would no longer describe an open request.
+        """
+        told, deliveries = self.history.notice(token), self.history.deliveries(token)
+        if not told:
+            return token
+        before, after = self._readings(told), self._readings(revised)
+        if before == after:
+            same = replace(told, requests=revised.requests)
+            self.history.save_notice(same.as_told_of((told.kind,)))
+            return token
+        self.open(revised, due)
+        for delivery in deliveries:
+            is_unchanged = before.get(delivery.channel) == after.get(delivery.channel)
+            if is_unchanged and delivery.status != "sending":  # The new notice takes it over.
+                self.history.save_delivery(replace(delivery, token=revised.token))
+                self.history.save_delivery(replace(delivery, handle=""))
+        self.close(token, "revised")
+        return revised.token
+
+    def _readings(self, notice: Notice) -> dict[str, tuple[str, str]]:
+        """The kind and text that each channel would show. One that would show none is left out."""
+        channels: dict[str, Desktop | Destination] = {
+            "desktop": self.context.settings(notice.agent).desktop
+        }
+        channels |= {each.name: each for each in self.context.destinations(notice.agent)}
+        readings = {}
+        for name, channel in channels.items():
+            told = notice.as_told_of(channel.kinds)
+            if told.kind in channel.kinds:
+                readings[name] = (told.kind, told.text if channel.detail == "full" else "")
+        return readings
 
     def close(self, token: str, reason: str) -> None:
         """Its wait is over: what went out is to be withdrawn, and the rest called off."""

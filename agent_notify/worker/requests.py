@@ -8,11 +8,11 @@ from typing import Any
 
 from agent_notify import policy, receipts
 from agent_notify.model import Notice, Origin, session_key
+from agent_notify.open_requests import UNNAMED
 from agent_notify.session import Session
 from agent_notify.spool import Spool
 from agent_notify.store import processes
 from agent_notify.text import clean
-from agent_notify.waits import UNNAMED
 from agent_notify.worker import whereabouts
 from agent_notify.worker.context import Context
 from agent_notify.worker.outbox import CUT_OFF
@@ -30,6 +30,9 @@ class Requests:
         self.tracker, self.screen = tracker, screen
 
     async def answer(self, request: Json, origin: Origin, reply: Callable[[Json], None]) -> None:
+        if request["question"] == "probe":
+            reply({"granted": bool(self.context.consent(request["agent"], installed=True))})
+            return
         whereabouts.complete(origin)
         session = self._session(request["caller"], origin, request["cwd"])
         if request["question"] == "identify":
@@ -77,7 +80,7 @@ class Requests:
             "channels": channels,
             "snooze": snooze and {"until": snooze.until, "all": snooze.everything},
             "navigation": "available" if can_navigate else "unavailable",
-            "completion_hooks": bool(session.updated and granted and not session.nested),
+            "completion_hooks": bool(session.updated and granted and not session.helper_role),
         }
 
     async def _send(self, session: Session, fields: Json) -> Json:

@@ -2,7 +2,9 @@
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from agent_notify import gate, waits
 from agent_notify.agents import display_name, evidence
@@ -30,6 +32,8 @@ class Tracker:
     def take(self, event: Event, origin: Origin, installed: bool) -> Session | None:
         """Inside a transaction. Return the event's session, unless its agent was removed."""
         if not self.context.consent(event.agent, installed):
+            name = display_name(event.agent)
+            self.context.report_hourly(f"An event from {name} was dropped: it is not set up.")
             return None
         now = self.context.clock()
         event.at = min(now, event.at)
@@ -40,6 +44,9 @@ class Tracker:
         for refined in evidence.refine(session, event):
             self._fold(session, refined)
         self.history.save_session(session)
+        if event.lead and (lead := self._lead_of(event)):
+            self._fold(lead, replace(event, session=lead.id, headless=False, title=""))
+            self.history.save_session(lead)
         return session
 
     def tick(self) -> float | None:
@@ -65,23 +72,27 @@ class Tracker:
     def end_the_lapsed(self) -> None:
         """Most sessions that are killed, and many scripts, never say that they have ended."""
         now = self.context.clock()
-        unwatched = [s for s in self.sessions.values() if not (s.ended or _needs_watching(s))]
-        still_open = {session.key for session in sessions.still_open(unwatched, now)}
+        unended = [session for session in self.sessions.values() if not session.ended]
+        still_open = {session.key for session in sessions.still_open(unended, now)}
         with self.history.transaction():
-            for session in unwatched:
+            for session in unended:
                 if session.key not in still_open:
                     self._fold(session, Event("end", session.updated))
                     self.history.save_session(session)
 
-    def mind_the_gate(self) -> None:
+    def mind_the_gates(self) -> None:
+        self._mind_gate(gate.TOOL_CALLS, _needs_tool_calls)
+        self._mind_gate(gate.RETRIES, lambda session: bool(session.stumbled))
+
+    def _mind_gate(self, name: str, needs_it: Callable[[Session], bool]) -> None:
         """Close it a while after the last session, of any desktop, has stopped needing it."""
-        path = gate.path(self.context.state)
+        path = os.path.join(self.context.state, name)
         with suppress(OSError):
-            if any(map(_needs_tool_calls, self.sessions.values())):
-                gate.hold_open(self.context.state)
+            if any(map(needs_it, self.sessions.values())):
+                gate.hold_open(self.context.state, name)
             elif abs(time.time() - os.stat(path).st_mtime) > GATE_LINGERS:
-                if any(map(_needs_tool_calls, sessions.live(self.history))):
-                    gate.hold_open(self.context.state)
+                if any(map(needs_it, sessions.live(self.history))):
+                    gate.hold_open(self.context.state, name)
                 else:
                     os.unlink(path)
 
@@ -93,8 +104,15 @@ class Tracker:
             self.sessions[fresh.key] = stored
         return self.sessions[fresh.key]
 
+    def _lead_of(self, event: Event) -> Session | None:
+        live = (each for each in self.sessions.values() if each.agent == event.agent)
+        return next((each for each in live if each.id.startswith(event.lead)), None)
+
     def _describe(self, session: Session, event: Event, origin: Origin) -> None:
         session.desk = self.context.desk
+        session.forked = session.forked or event.forked
+        if event.lead or not event.actor:
+            session.role = "" if session.forked else event.role
         session.home = event.home or session.home
         session.wants_title = self.context.keeps(session.agent, "title")
         if event.transcript and not event.actor:
@@ -104,7 +122,7 @@ class Tracker:
         if event.cwd and not (event.actor and session.cwd):
             session.cwd = event.cwd
             session.project = whereabouts.project(event.cwd)
-            session.branch = whereabouts.branch(event.cwd)
+            session.branch = whereabouts.branch(event.working_folder or event.cwd)
             session.in_quiet_folder = self.context.is_quiet_folder(session.agent, event.cwd)
         whereabouts.complete(origin)
         session.origin = origin
@@ -118,16 +136,25 @@ class Tracker:
         session.title = label(event.title or session.title) if session.wants_title else ""
         if event.text:
             event.text = label(event.text, 400) if self.context.keeps(session.agent, "full") else ""
-        before = session.wait
+        before, was_open = session.wait, session.open_requests
+        was_doubted = session.doubted_requests
         if event.id and not self.history.is_new(session.key, event.id, self.context.clock()):
             excuse = "duplicate"
         else:
-            excuse = waits.fold(session, event, self.context.settings(session.agent).hold)
+            excuse = waits.fold(session, event, self.context.settings(session.agent))
         if excuse and event.kind:
             wait = Wait(event.id, event.kind, event.at, event.at, cause=event.cause)
             self.context.decline(_notice(session, wait), excuse)
+        for request in was_doubted:
+            if request.doubt and request not in session.requests.values():
+                wait = Wait(request.id, request.kind, request.at, request.at)
+                self.context.decline(_notice(session, wait), request.doubt)
         if before and before is not session.wait:
             self._close(session, before, waits.ending(before, event))
+        elif before and before.token and was_open != session.open_requests:
+            due = self.context.clock() + self.context.settings(session.agent).hold.blocked
+            revised = replace(_notice(session, before), at=session.open_requests[0].at)
+            before.token = self.outbox.revise(before.token, revised, due)
 
     def _close(self, session: Session, wait: Wait, reason: str) -> None:
         if not wait.token and reason == "replaced":
@@ -171,13 +198,15 @@ def _is_due(session: Session, now: float) -> bool:
 def _needs_tool_calls(session: Session) -> bool:
     """They end a request, and show that a finish which is held for long was none."""
     wait = session.wait
-    return bool(wait and (wait.blocked or (not wait.token and wait.due > wait.since + waits.RACE)))
+    is_held_for_long = wait and not wait.token and wait.due > wait.since + waits.RACE
+    return bool(session.requests or is_held_for_long)
 
 
 def _needs_watching(session: Session) -> bool:
     wait = session.wait
-    is_watchable = wait and (not wait.token or (wait.blocked and session.pid))
-    return bool(is_watchable or session.stumbled)
+    if (wait and not wait.token) or session.stumbled or session.doubted_requests:
+        return True
+    return bool(session.requests and session.pid) or evidence.is_in_doubt(session)
 
 
 def _next_look(session: Session, now: float) -> float:
@@ -189,6 +218,11 @@ def _notice(session: Session, wait: Wait) -> Notice:
     notice = notice_from(session, wait.kind, wait.since, wait.id)
     notice.length, notice.cause = wait.length, wait.cause
     notice.title, notice.text = session.title, wait.text
+    if wait is session.wait:
+        notice.requests = [
+            {"request_id": request.id, "kind": request.kind, "text": request.text}
+            for request in session.open_requests
+        ]
     return notice
 
 

@@ -51,7 +51,7 @@ def find_process(session: Session, event: Event, others: Iterable[Session]) -> N
     born = processes.born(session.pid)
     # A process that the hook did not descend from may be in another container, and not gone.
     session.born = born if born != processes.GONE or session.pid in ancestors else 0
-    session.subcommand = list(own.values())[-1] if own else ""
+    session.arguments = list(own.values())[-1] if own else None
     above = set(ancestors) - {session.pid}
     session.nested = session.agent in NAMES and any(
         other.pid in above and other.born and not other.ended and processes.alive(other)
@@ -60,23 +60,23 @@ def find_process(session: Session, event: Event, others: Iterable[Session]) -> N
     )
 
 
-def _own_processes(agent: str, ancestors: list[int], pid: int) -> dict[int, str]:
-    """The nearest run of the agent's own processes among `ancestors`, with their subcommands."""
+def _own_processes(agent: str, ancestors: list[int], pid: int) -> dict[int, list[str]]:
+    """The nearest run of the agent's own processes among `ancestors`, with their arguments."""
     if agent not in NAMES or (agent == "claude" and pid):
         return {}
     import psutil
 
-    def describe(pid: int) -> tuple[int, str | None]:
+    def describe(pid: int) -> tuple[int, list[str] | None]:
         with suppress(psutil.Error):
             if (process := psutil.Process(pid)).name().lower().lstrip(".").startswith(agent):
-                return pid, "".join(process.cmdline()[1:2])
+                return pid, process.cmdline()[1:]
         return pid, None
 
     # At most a launcher and a shell stand between an agent and its hook.
     described = [describe(ancestor) for ancestor in ancestors[:5]]
     first = next((n for n, (_, own) in enumerate(described[:4]) if own is not None), 5)
     run = takewhile(lambda each: each[1] is not None, described[first:])
-    return {pid: subcommand or "" for pid, subcommand in run}
+    return {pid: arguments or [] for pid, arguments in run}
 
 
 def _first_line(path: Path) -> str:

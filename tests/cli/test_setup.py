@@ -10,7 +10,9 @@ pytestmark = pytest.mark.slow
 
 
 def files(home):
-    return {p.relative_to(home.path).as_posix() for p in home.path.rglob("*") if p.is_file()}
+    """Less the worker's, which setup's probe starts."""
+    found = {p.relative_to(home.path).as_posix() for p in home.path.rglob("*") if p.is_file()}
+    return {name for name in found if "/desks/" not in name and "/history.db" not in name}
 
 
 def test_with_no_agent_it_says_so_and_succeeds(home):
@@ -25,7 +27,7 @@ def test_it_prints_what_changed_and_what_is_left_and_exits_1_for_a_refusal(home)
     hooks.parent.mkdir()
     done = home.run("setup")
     assert done.returncode == 1
-    assert f"Codex: desktop\n  created {hooks}\n  To do: It skips our hooks" in done.stdout
+    assert f"Codex: desktop\n  created {hooks}\n  To do: Codex skips our hooks" in done.stdout
     assert "Claude Code: incomplete" in done.stdout and f"{broken} has the wrong" in done.stderr
     assert f"would delete {hooks}" in home.run("remove", "--dry-run").stdout
     report = json.loads(home.run("remove", "--agent", "codex", "--json").stdout)
@@ -47,6 +49,7 @@ def test_variables_are_honoured_and_remove_does_without_them(home, variable, plu
     agents = ["--agent=claude", "--agent=codex", "--agent=opencode"]
     assert json.loads(home.run("setup", "--mcp", "--json", *agents, env=env).stdout)["agents"]
     state = {"s/agent-notify/install.json", "s/agent-notify/setup.lock"}
+    state.add(".local/state/agent-notify.links/agent-notify")
     assert files(home) - state == {
         *["c/settings.json", "c/.claude.json", "x/hooks.json", "x/config.toml"],
         *[f"{folder}/skills/agent-notify/SKILL.md" for folder in ("c", "x", plugins)],

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.rig import CACHE, REPO, need
+from tests.rig import CACHE, REPO, eventually, need
 from tests.rig.home import Home
 from tests.rig.programs import system_path
 
@@ -126,6 +126,24 @@ def test_a_venv_from_a_clone_succeeds_with_no_desktop_and_says_so(home, request,
     assert output.count("Test notification") == 1
     assert_complete(home)
     assert_the_hook_raises_a_banner(home, request.getfixturevalue("desktop"))
+
+
+def test_on_conda_forges_newest_python_a_real_agent_raises_its_banner(
+    home, desktop, clone, claude, model
+):
+    if not (python := CACHE / "python/bin/python3").exists():
+        pytest.skip("there is no second Python: scripts/test gets it where there is micromamba")
+    (home.bin / "python3").symlink_to(python)
+    home.env["AGENT_NOTIFY_LINGER"] = "1"
+    assert "Claude Code: desktop" in succeed(home, "sh", clone / "installers/install.sh")
+    assert python.resolve().name in package(home).parts
+    assert [banner.body for banner in desktop.shown] == ["This is a test."]
+    succeed(home, "dunstctl", "close-all")
+    eventually(lambda: not home.workers())  # So that the agent's own hook has to start one.
+    claude.run(model.script())
+    assert desktop.wait_for(2)[1].title == "✅ Claude Code finished"
+    report = home.call(home.path / ".local/bin/agent-notify", "doctor")
+    assert report.stderr == "" and report.stdout.count("the worker hears it") == 2
 
 
 def test_a_built_wheel_works_installed_and_is_refused_from_uvx(home, desktop, clone, uv):

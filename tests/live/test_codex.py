@@ -6,9 +6,17 @@ import pytest
 
 from tests.rig import eventually
 from tests.rig.banners import wire
-from tests.rig.steps import UNTIL_GO, Fail, Say, Stall
+from tests.rig.codex import Codex
+from tests.rig.hooks import log
+from tests.rig.steps import UNTIL_GO, Call, Fail, Say, Stall
+from tests.rig.terminal import Terminal
 
 APPROVAL = "Would you like to run the following command?"
+
+
+@pytest.fixture
+def old_codex(home, model):
+    return Codex(home, model, package="old-codex")
 
 
 def test_each_wait_of_a_session_is_told_once_and_withdrawn(codex, home, model, desktop):
@@ -82,6 +90,57 @@ def test_an_approval_that_the_reviewer_model_decides_is_no_wait(codex, home, mod
     review.release()
     banners.expect("finished")
     assert (home.project / "file").exists()
+
+
+def test_features_that_ask_without_a_permission_request(codex, home, model, desktop):
+    banners = wire(codex, desktop)
+    features = ["request_permissions_tool", "default_mode_request_user_input"]
+    terminal = codex.open(*(f"--enable={name}" for name in features))
+    network = Call("request_permissions", {"permissions": {"network": {"enabled": True}}})
+    terminal.submit(model.script(network, question := Stall(codex.question())))
+    banners.expect("approval")
+    terminal.confirm("Would you like to grant these permissions?")
+    banners.expect_withdrawal()
+    question.release()
+    banners.expect("question")  # Without its feature, Codex refuses this outside Plan mode.
+    terminal.confirm("Warm")
+    banners.expect("finished")
+
+    terminal = codex.open("--enable=request_permissions_tool", "--ask-for-approval=never")
+    terminal.submit(model.script(network, rest := Stall()))
+    rest.wait()
+    banners.expect_no_change()
+
+
+def test_a_goals_turn_is_no_finish_however_late_the_next_one_starts(codex, home, model, desktop):
+    home.settings("[hold]\nfinished = 0")
+    banners = wire(codex, desktop)
+    last = Stall(codex.tool("goals__update_goal", {"status": "complete"}))
+    codex.open().submit(f"/goal {model.script(Say(), Say(), last)}")
+    last.wait()
+    eventually(lambda: [entry["reason"] for entry in log(home)] == ["goal_active"] * 2)
+    last.release()
+    banners.expect("finished")
+
+
+def test_a_release_with_no_hook_for_a_failure(old_codex, home, model, desktop):
+    banners = wire(old_codex, desktop)
+    assert "Upgrade to Codex 0.164.0" in home.run("doctor").stdout
+    old_codex.run(model.script(Fail(401), Fail(401)))
+    banners.expect("failed")
+    home.call("dunstctl", "close-all")
+
+    terminal = Terminal(home, "codex")
+    terminal.wait_for("· ~/shop")
+    terminal.submit(model.script(Fail(401), Fail(401)))
+    banners.expect("failed")
+    terminal.submit(model.script(rest := Stall()))
+    rest.wait()
+    terminal.press("Escape")
+    eventually(lambda: "idle" in home.run("status").stdout)
+    terminal.submit(model.script(Say("")))
+    banners.expect("finished")
+    banners.expect_no_change()
 
 
 def test_a_goal_is_finished_only_after_its_last_turn(codex, model, desktop):

@@ -72,9 +72,8 @@ def test_an_approval_reaches_the_phone_only_if_it_is_left_alone(claude, home, mo
     terminal = claude.open()
 
     terminal.submit(model.script(claude.shell("touch first")))
-    terminal.wait_for("Do you want to proceed?")
     banners.expect("approval")
-    terminal.press("Enter")
+    terminal.confirm("Do you want to proceed?")
     banners.expect("finished")
     expect(home, "suppressed answered", "suppressed kind_off")
     assert ntfy.events("topic") == []
@@ -233,8 +232,7 @@ def test_no_private_text_or_secret_is_in_anything_sent_shown_or_kept(
                 far_end.wait_for(count)
             eventually(lambda count=count: str(ntfy.events("SECRET")).count("'priority'") == count)
             if prompt:
-                terminal.wait_for(prompt)
-                terminal.press("Enter")
+                terminal.confirm(prompt)
         reports = ["send Hello --json", "doctor --send", "log", "log --json", "status --json"]
         for command in [*reports, "config show", "config show --json", "device list"]:
             done = home.run(*command.split())

@@ -54,13 +54,22 @@ class Claude:
             path = re.search(r"/[\w./-]+/plans/[\w-]+\.md", request.text)[0]
             return Call("Write", {"file_path": path, "content": f"# A {PRIVATE} plan\n"})
 
-        find = Call("ToolSearch", {"query": "select:ExitPlanMode", "max_results": 1})
-        return find, write, Call("ExitPlanMode", {})
+        return Claude.load("ExitPlanMode"), write, Call("ExitPlanMode", {})
 
     @staticmethod
     def subagent(prompt):
         task = {"description": "Look around", "prompt": prompt, "subagent_type": "general-purpose"}
         return Call("Agent", task)
+
+    @staticmethod
+    def teammate(name, prompt):
+        task = Claude.subagent(prompt)
+        return Call(task.tool, task.arguments | {"name": name, "team_name": "crew"})
+
+    @staticmethod
+    def load(tool):
+        """The step that must come before a call to a deferred tool."""
+        return Call("ToolSearch", {"query": f"select:{tool}", "max_results": 1})
 
     @staticmethod
     def mcp(server, tool, arguments):

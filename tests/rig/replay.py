@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import json
+import os
 
 from agent_notify import agents
 from agent_notify.model import Event, Origin, Outcome
@@ -14,6 +16,13 @@ from agent_notify.worker.tasks import Tasks
 from agent_notify.worker.tracker import Tracker
 
 START = 1_800_000_000.0
+PID = 2**22 + 1  # No process has it, so a session with it is never found dead.
+
+
+def write_status(replay, **status):
+    """Claude Code's status file for the process PID, written at the replay's time."""
+    path = replay.home.write(f".claude/sessions/{PID}.json", json.dumps(status))
+    os.utime(path, (replay.now, replay.now))
 
 
 class Board:

@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 
-from agent_notify.agents.edits import powershell_line
+from agent_notify.agents.hook_lines import powershell_line
 from agent_notify.channels import sound
 from agent_notify.channels.desktop import connect, wsl
 from agent_notify.model import Message

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from agent_notify.agents import NAMES
-from agent_notify.agents.claude import wiring as claude_wiring
+from agent_notify.agents.claude.program import release
 from agent_notify.store import record
 from agent_notify.wiring import remove, setup
 
@@ -28,7 +28,7 @@ class Account:
 
     def claude_version(self, answer):
         self.home.stand_in("claude", f"echo '{answer}'")
-        claude_wiring._version.cache_clear()
+        release.cache_clear()
 
     def files(self):
         """Every file and folder in the home, but for our own state."""
@@ -43,5 +43,5 @@ class Account:
 def account(home, monkeypatch):
     monkeypatch.setattr(sys, "argv", [str(home.executable)])
     monkeypatch.chdir(home.path)
-    claude_wiring._version.cache_clear()
+    release.cache_clear()
     return Account(home)

@@ -38,7 +38,7 @@ def test_a_damaged_record_is_broken(home, check):
 
 
 def test_a_lost_plugin_and_a_command_that_fails_or_is_gone_are_broken(account, home, check):
-    program = home.stand_in("program", "exit 0")
+    program = home.stand_in("program", 'exec agent-notify "$@"')
     sys.argv[0] = str(program)
     account.setup(agents=["opencode"])
     assert set(statuses(check("OpenCode")).values()) == {"ok"}
@@ -54,12 +54,20 @@ def test_a_lost_plugin_and_a_command_that_fails_or_is_gone_are_broken(account, h
     [
         ("claude", "Claude Code", ".claude/settings.json", '{"disableAllHooks": true}'),
         ("claude", "Claude Code", ".claude/settings.local.json", '{"disableAllHooks": true}'),
+        (
+            "claude",
+            "Claude Code",
+            ".claude/remote-settings.json",
+            '{"allowManagedHooksOnly": true}',
+        ),
         ("codex", "Codex", ".codex/config.toml", "[features]\nhooks = false\n"),
+        ("codex", "Codex", ".codex/config.toml", "features = {\n  hooks = false,\n}\n"),
     ],
 )
 def test_setup_and_doctor_both_say_when_hooks_are_off(account, check, agent, subject, name, text):
     path = account.home.write(name, text)
-    assert str(path) in account.setup(agents=[agent])[agent].todo[0]
+    report = account.setup(agents=[agent])[agent]
+    assert str(path) in report.todo[0] and f"{subject} cannot alert" in report.errors[0]
     assert check(subject)["hooks on"].status == "broken"
 
 
@@ -89,6 +97,13 @@ def test_a_codex_that_cannot_be_asked_is_not_called_trusting(account, home, chec
     home.stand_in("codex", "echo 'unknown command'; exit 2")
     account.setup(agents=["codex"])
     assert check("Codex")["trusted"].status == "note"
+
+
+@pytest.mark.parametrize(("release", "is_old"), [("0.142.5", True), ("0.164.0", False)])
+def test_a_codex_with_no_hook_for_a_failure_is_named(account, home, check, release, is_old):
+    home.stand_in("codex", f"echo 'codex-cli {release}'")
+    todo = account.setup(agents=["codex"])["codex"].todo
+    assert ("Upgrade to Codex 0.164.0" in todo[-1]) == ("version" in check("Codex")) == is_old
 
 
 @pytest.mark.slow
@@ -140,4 +155,4 @@ def test_the_agents_load_our_edits_from_files_saved_with_a_bom(account, claude, 
     account.setup(mcp=True)
     assert len(codex.hooks()) == 9
     for agent in ("claude", "codex"):
-        assert str(home.executable) in home.call(agent, "mcp", "get", "agent-notify").stdout
+        assert paths.LINKS in home.call(agent, "mcp", "get", "agent-notify").stdout

@@ -6,7 +6,8 @@ import tomllib
 
 import pytest
 
-from agent_notify.agents.edits import Install, is_our_hook, shell_line
+from agent_notify.agents import hook_lines
+from agent_notify.agents.edits import Install
 from agent_notify.wiring.editors import Refused, hooks, json_server, toml_server, whole_file
 
 EVENTS = ["Stop", "SessionStart", "PreToolUse", "Interrupt"]
@@ -15,11 +16,11 @@ SEEDS = range(300)
 
 
 def install(rng):
-    return Install("codex", f"/{rng.choice(WORDS)}/agent-notify", "/state", frozenset())
+    return Install(rng.choice(["claude", "codex"]), "/bin/agent-notify", "/state", frozenset())
 
 
 def wanted_hooks(rng):
-    ours = {"type": "command", "command": shell_line(install(rng).hook)}
+    ours = {"type": "command", "command": hook_lines.line(install(rng), rng.choice(WORDS))}
     return {
         event: [ours | {"timeout": seconds} for seconds in range(rng.randint(1, 2))]
         for event in rng.sample(EVENTS, rng.randint(1, 4))
@@ -84,7 +85,7 @@ def handlers(text, ours):
         for event, groups in json.loads(text.strip() or "{}").get("hooks", {}).items()
         for position, group in enumerate(groups)
         for index, handler in enumerate(group.get("hooks", []) if isinstance(group, dict) else [])
-        if is_our_hook(handler) == ours
+        if hook_lines.is_ours(handler) == ours
     }
 
 
@@ -94,7 +95,8 @@ def by_event(found):
 
 
 def server(rng):
-    return install(rng).server
+    as_on_windows = {"command": rng.choice(WORDS), "args": ["mcp", "--agent", "a", "--state", "/s"]}
+    return rng.choice([install(rng).server, as_on_windows])
 
 
 @pytest.mark.parametrize(

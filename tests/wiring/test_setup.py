@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 import stat
 import sys
@@ -12,7 +11,7 @@ import pytest
 
 from agent_notify import origin, paths
 from agent_notify.agents import NAMES
-from agent_notify.agents.edits import is_our_hook, powershell_line
+from agent_notify.agents.hook_lines import is_ours, powershell_line
 from agent_notify.errors import UserError
 from agent_notify.store import record
 from agent_notify.wiring import change
@@ -81,7 +80,8 @@ def test_one_agent_is_set_up_and_removed_apart_from_the_others(account, home):
     assert list(account.remove("codex")) == ["codex"]
     assert record.consent(home.state, "codex", installed=False) == set()
     assert account.consent("") == account.consent("claude") == {"desktop"}
-    assert set(account.files()) == {".claude", SETTINGS}
+    links = {paths.LINKS, f"{paths.LINKS}/agent-notify", f"{paths.LINKS}/claude"}
+    assert set(account.files()) == {".claude", SETTINGS, *links}
     account.setup(agents=["codex"])
     assert account.consent("codex") == {"desktop"}
 
@@ -107,16 +107,35 @@ def test_remove_revokes_a_setup_that_found_no_agent(account):
     [
         ("no idea", set()),
         ("1.0.100 (Claude Code)", set()),
-        ("2.1.77 (Claude Code)", {"PermissionRequest", "Elicitation", "ElicitationResult"}),
+        (
+            "2.1.77 (Claude Code)",
+            {"PermissionRequest", "TeammateIdle", "Elicitation", "ElicitationResult"},
+        ),
     ],
 )
 def test_claude_code_gets_only_the_events_that_its_version_knows(account, home, answer, more):
     account.claude_version("2.1.358 (Claude Code)")
     assert account.setup(agents=["claude"])["claude"].todo == []
-    assert len(load(home, SETTINGS)["hooks"]) == 13
+    assert len(load(home, SETTINGS)["hooks"]) == 14
     account.claude_version(answer)
     assert "Interrupt" in account.setup(agents=["claude"])["claude"].todo[0]
     assert set(load(home, SETTINGS)["hooks"]) == OLDEST | more
+
+
+@pytest.mark.parametrize(
+    "bundled",
+    [
+        ".vscode/extensions/anthropic.claude-code-{}-linux-x64/resources/native-binary/claude",
+        ".cursor-server/extensions/anthropic.claude-code-{}/resources/native-binary/claude",
+        "Library/Application Support/Claude/claude-code/{}/claude.app/Contents/MacOS/claude",
+    ],
+)
+def test_with_only_an_extension_or_the_app_its_newest_program_is_asked(account, home, bundled):
+    for release in ("2.1.99", "2.1.358"):
+        script = f"#!/bin/sh\necho '{release} (Claude Code)'\n"
+        home.write(bundled.format(release), script).chmod(0o755)
+    assert account.setup(agents=["claude"])["claude"].todo == []
+    assert "Interrupt" in load(home, SETTINGS)["hooks"]
 
 
 def test_a_namesakes_hook_and_a_users_hook_in_our_group_survive(account, home):
@@ -187,7 +206,7 @@ def test_settings_as_people_save_them_come_back_byte_for_byte(account, home, tex
         home.write(name, text)
     before = account.files()
     account.setup(mcp=True)
-    assert is_our_hook(load(home, SETTINGS)["hooks"]["Stop"][0]["hooks"][0])
+    assert is_ours(load(home, SETTINGS)["hooks"]["Stop"][0]["hooks"][0])
     assert load(home, ".claude.json")["mcpServers"]["agent-notify"]["alwaysLoad"] is True
     account.setup()
     account.remove()
@@ -246,8 +265,12 @@ def test_codex_settings_keep_their_comments_their_notify_and_their_last_table(ac
     assert path.read_text().startswith(text)
     loaded = tomllib.loads(path.read_text())
     assert loaded.pop("mcp_servers")["agent-notify"] == {
-        "command": str(home.executable),
-        "args": ["mcp", "--agent", "codex", "--state", str(home.state)],
+        "command": "/bin/sh",
+        "args": [
+            "-c",
+            f'exec "$HOME/{paths.LINKS}/agent-notify" "$@" --state "$HOME/{paths.LINKS}/codex"',
+            *["agent-notify", "mcp", "--agent", "codex"],
+        ],
         "env_vars": [*origin.VARIABLES, "XDG_CONFIG_HOME", "XDG_STATE_HOME", "CODEX_HOME"],
     }
     assert loaded == tomllib.loads(text)
@@ -256,10 +279,26 @@ def test_codex_settings_keep_their_comments_their_notify_and_their_last_table(ac
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        '[mcp_servers.docs]\ncommand = "true"\nenv = {\n  MODE = "fast", # Mine\n}\n',
+        'at = 07:32\nbell = "\\e\\x07"\n',
+        "limit = nan\n[tui]\nscale = [-nan, inf]\n",
+    ],
+)
+def test_codex_settings_in_toml_1_1_or_with_nan_are_edited(account, home, text):
+    path = home.write(CONFIG, text)
+    assert account.setup(mcp=True)["codex"].errors == []
+    assert path.read_text().startswith(text + "\n[mcp_servers.agent-notify]\n")
+    account.remove()
+    assert path.read_text() == text
+
+
+@pytest.mark.parametrize(
     ("agent", "name", "text", "cause"),
     [
         ("codex", CONFIG, "a = 1\nb =\n", "line 2"),
-        ("codex", CONFIG, "mcp_servers = {}\n", "[table]"),
+        ("codex", CONFIG, "mcp_servers = {}\n", "[table], and add this one:\n[mcp_servers.agent-"),
         ("codex", CONFIG, '[mcp_servers.agent-notify]\ncommand = "npx"\n', "another MCP server"),
         ("claude", ".claude.json", '{"mcpServers": {"agent-notify": {}}}', "another MCP server"),
         ("claude", ".claude/skills/agent-notify/SKILL.md", "---\nname: theirs\n", "not ours"),
@@ -288,7 +327,7 @@ def test_the_plugin_is_told_how_it_was_installed(account, home):
     account.setup(mcp=True)
     lines = (home.path / PLUGIN).read_text("utf-8").splitlines()
     [line] = [line for line in lines if line.startswith("const INSTALL = ")]
-    values = {"command": str(home.executable), "state": str(home.state)}
+    values = {"command": f"~/{paths.LINKS}/agent-notify", "state": f"~/{paths.LINKS}/opencode"}
     assert json.loads(line.partition("=")[2]) == values | {"mcp": True, "inbox": False}
 
 
@@ -303,10 +342,11 @@ def test_codex_hooks_keep_their_places_and_remove_says_when_others_must_move(acc
     home.write(HOOKS, json.dumps(document))
     account.setup("webhook", mcp=True)
     assert load(home, HOOKS) == document
-    sys.argv[0] = str(home.stand_in("moved", "exit 0"))
-    account.setup()
+    document["hooks"]["Stop"][1]["hooks"][0]["timeout"] = 99
+    home.write(HOOKS, json.dumps(document))
+    assert "trust each changed one again" in account.setup()["codex"].todo[0]
     first, ours, last = load(home, HOOKS)["hooks"]["Stop"]
-    assert first == last == theirs and "moved" in ours["hooks"][0]["command"]
+    assert first == last == theirs and ours["hooks"][0]["timeout"] == 10
     assert "trust them again" in account.remove()["codex"].todo[0]
 
 
@@ -380,7 +420,8 @@ def test_the_command_is_the_path_we_were_run_by_and_outlives_an_upgrade(account,
     (odd / "agent-notify").symlink_to("v2")
     line = load(home, HOOKS)["hooks"]["Stop"][0]["hooks"][0]["command"]
     ran = home.call("sh", "-c", line, cwd="/", env={"PYTHONPATH": "."})
-    assert ran.stdout.splitlines() == ["v2", "unset", "hook", "codex", "--state", str(home.state)]
+    assert ran.stdout.splitlines()[:5] == ["v2", "unset", "hook", "codex", "--state"]
+    assert os.path.samefile(ran.stdout.splitlines()[5], home.state)
     account.remove()
     assert HOOKS not in account.files()
 
@@ -388,8 +429,7 @@ def test_the_command_is_the_path_we_were_run_by_and_outlives_an_upgrade(account,
 def test_python_dash_m_installs_the_program_and_not_the_module(account, home):
     sys.argv[0] = "/somewhere/agent_notify/__main__.py"
     account.setup()
-    line = load(home, HOOKS)["hooks"]["Stop"][0]["hooks"][0]["command"]
-    assert os.path.samefile(shlex.split(line)[-5], home.executable)
+    assert os.path.samefile(home.path / paths.LINKS / "agent-notify", home.executable)
 
 
 def test_on_windows_no_posix_shell_is_needed(account, home, monkeypatch):

@@ -2,11 +2,15 @@
 
 import os
 
-from agent_notify.agents import Fields
-from agent_notify.agents.payload import digest, pick, text
+from agent_notify.agents import Fields, Foreign, Malformed
+from agent_notify.agents.payload import digest, items, text
 
 _KINDS = {"AskUserQuestion": "question", "ExitPlanMode": "plan"}
-_ECHOES = {"permission_prompt": "approval", "elicitation_dialog": "question"}
+_ECHOES = {
+    "permission_prompt": "approval",
+    "elicitation_dialog": "question",
+    "elicitation_url_dialog": "question",
+}
 _CAUSES = {
     "authentication_failed": "authentication",
     "billing_error": "usage limit",
@@ -16,23 +20,57 @@ _CAUSES = {
     "model_not_found": "unknown model",
 }
 _QUITS = ("prompt_input_exit", "clear", "logout", "resume")
+_WAKE_UP = "<task-notification>"
 
 
 def reduce(payload: Fields) -> Fields | None:
+    if _is_from_another_program(payload):
+        raise Foreign("another program ran Claude Code's hooks")
     event = _meaning(payload, text(payload, "agent_id"))
+    if not event:
+        return None
     pid = os.environ.get("CLAUDE_PID", "")
-    home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    return event and event | {
+    is_teammate = _is_teammate(payload)
+    # A background session is unattended too, but a person opened it and will come back to it.
+    is_background = os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli" and not is_teammate
+    return {
         "session": text(payload, "session_id"),
         "turn": text(payload, "prompt_id"),
         "actor": text(payload, "agent_id"),
         "cwd": os.environ.get("CLAUDE_PROJECT_DIR") or text(payload, "cwd"),
+        "working_folder": text(payload, "cwd"),
         "title": text(payload, "session_title"),
         "transcript": text(payload, "transcript_path"),
-        "home": home,
+        "home": os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"),
         "pid": int(pid) if pid.isdecimal() else 0,
-        "headless": os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0",
-    }
+        "headless": _is_unattended() and not is_background,
+        "role": "teammate" if is_teammate else "",
+    } | event
+
+
+def _is_from_another_program(payload: Fields) -> bool:
+    """Cursor, VS Code and Copilot all run the hooks in Claude Code's settings."""
+    session = text(payload, "session_id")
+    if session and session == os.environ.get("CLAUDE_CODE_SESSION_ID"):
+        return False
+    is_copilot = "COPILOT_PROJECT_DIR" in os.environ
+    return is_copilot or "cursor_version" in payload or "timestamp" in payload
+
+
+def _is_unattended() -> bool:
+    return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+
+
+def _is_teammate(payload: Fields) -> bool:
+    """A teammate in a pane is a session of its own that has a type and was never prompted."""
+    if payload.get("agent_id"):
+        return False
+    if payload.get("hook_event_name") == "TeammateIdle":
+        return True
+    # `--agent` gives a person's session a type too. These variables mark it and a background one.
+    is_a_persons = "CLAUDE_CODE_AGENT" in os.environ or "CLAUDE_JOB_DIR" in os.environ
+    is_prompted = bool(payload.get("prompt_id"))
+    return "agent_type" in payload and _is_unattended() and not (is_prompted or is_a_persons)
 
 
 def _meaning(payload: Fields, actor: str) -> Fields | None:
@@ -40,8 +78,7 @@ def _meaning(payload: Fields, actor: str) -> Fields | None:
         case "SessionStart":
             return {"type": "start"}
         case "UserPromptSubmit":
-            woken = text(payload, "prompt").startswith("<task-notification>")
-            return {"type": "resume" if woken else "prompt"}
+            return _prompt(text(payload, "prompt"))
         case "PreToolUse":
             return {"type": "call", "key": _key(payload), "call": text(payload, "tool_use_id")}
         case "PermissionRequest":
@@ -55,19 +92,43 @@ def _meaning(payload: Fields, actor: str) -> Fields | None:
             return {"type": "ask", "kind": "question", "key": _form(payload), "text": question}
         case "ElicitationResult":
             return {"type": "answer", "key": _form(payload)}
-        case "Notification" if kind := _ECHOES.get(text(payload, "notification_type")):
-            is_plan = text(payload, "message").endswith("for the plan")
-            return {"type": "echo", "kind": "plan" if is_plan else kind}
+        case "Notification":
+            return _notification(text(payload, "notification_type"), text(payload, "message"))
         case "Stop":
             return _stop(payload)
         case "StopFailure":
             cause = _CAUSES.get(text(payload, "error"))
             return {"type": "finish", "kind": "failed", "cause": cause}
+        case "TeammateIdle":
+            # A team is named after the start of its lead's session id.
+            lead = "" if actor else text(payload, "team_name").removeprefix("session-")
+            name = actor or text(payload, "teammate_name")
+            return {"type": "teammate_idle", "actor": name, "lead": lead}
         case "Interrupt":
             return {"type": "settle" if actor else "stop"}
         case "SessionEnd":
             return {"type": "end", "quit": payload.get("reason") in _QUITS}
-    return None
+        case "CwdChanged" | "FileChanged":  # Only the inbox listens to these.
+            return None
+    raise Malformed("it is no event that setup subscribes to")
+
+
+def _prompt(prompt: str) -> Fields:
+    if not prompt.startswith(_WAKE_UP):
+        return {"type": "prompt", "key": _schedule_key(prompt)}
+    # The result of a shell, subagent or workflow is something that the session was waiting for.
+    has_result = any(
+        "<status>" in part and "<summary>Monitor" not in part for part in prompt.split(_WAKE_UP)
+    )
+    return {"type": "resume", "unprompted": not has_result}
+
+
+def _schedule_key(prompt: str) -> str:
+    """A tick is an ordinary prompt, known only by being the one that was scheduled."""
+    # A bare `/loop` schedules a placeholder, which is filled in when it fires.
+    if prompt.startswith(("<<autonomous-loop", "# Autonomous loop")):
+        return "autonomous loop"
+    return digest(prompt.strip()[:400])  # The list of schedules cuts long prompts short.
 
 
 def _request(payload: Fields) -> Fields | None:
@@ -81,17 +142,40 @@ def _request(payload: Fields) -> Fields | None:
     return {"type": "ask", "kind": kind, "key": _key(payload), "text": shown}
 
 
+def _notification(name: str, message: str) -> Fields | None:
+    if name == "worker_permission_prompt":  # The only word of a request from a teammate's pane.
+        teammate, _, tool = message.partition(" needs permission for ")
+        kind = _KINDS.get(tool, "approval")
+        return {
+            "type": "ask",
+            "kind": kind,
+            "actor": teammate if tool else "teammate",
+            "key": digest(message),
+            "text": tool if kind == "approval" else "",
+        }
+    if name in _ECHOES:
+        is_question = message.endswith("AskUserQuestion")
+        is_plan = message.endswith(("for the plan", "ExitPlanMode"))
+        kind = "question" if is_question else "plan" if is_plan else _ECHOES[name]
+        return {"type": "echo", "kind": kind}
+    return {"type": "idle"} if name == "idle_prompt" else None
+
+
 def _stop(payload: Fields) -> Fields:
-    tasks = payload.get("background_tasks")
-    will_wake = isinstance(tasks, list) and any(
-        (pick(task, "type"), pick(task, "status")) == ("subagent", "running") for task in tasks
-    )
+    tasks = items(payload, "background_tasks")
+    running = [text(task, "type") for task in tasks if text(task, "status") == "running"]
+    wakers = [_schedule_key(text(cron, "prompt")) for cron in items(payload, "session_crons")]
+    if "monitor" in running:
+        wakers.append("monitor")
+    # Only the answer tells a new Stop from a repeat where turns have no id, or a lead's share one.
+    has_own_id = payload.get("prompt_id") and "teammate" not in running
     return {
         "type": "finish",
         "kind": "finished",
-        "excuse": "background_work" if will_wake else "",
-        # Without a prompt id, only the answer tells this turn's Stop from a repeat of the last.
-        "key": "" if payload.get("prompt_id") else digest(payload.get("last_assistant_message")),
+        "excuse": "background_work" if "subagent" in running or "workflow" in running else "",
+        "key": "" if has_own_id else digest(payload.get("last_assistant_message")),
+        "wakers": wakers[-64:],
+        "teammates": running.count("teammate"),
     }
 
 

@@ -1,41 +1,71 @@
-"""Claude Code's status file follows its screen: it shows the moment of approval, and a Stop that
-another hook has blocked. Its transcript holds the generated title."""
+"""What Claude Code's own files add to its hooks.
 
-import json
-import os
+The status file shows whether a dialog is up and whether a Stop was final. The team's files show
+whether a teammate works. The transcript shows who began a turn, and holds the generated title.
+"""
+
 from dataclasses import replace
-from pathlib import Path
-from typing import NamedTuple
+from datetime import datetime
+from itertools import takewhile
 
+from agent_notify.agents.claude import status as status_file
+from agent_notify.agents.claude import team as team_files
+from agent_notify.agents.claude.status import Status
 from agent_notify.agents.evidence import records_backwards
 from agent_notify.agents.payload import text
 from agent_notify.model import Event
-from agent_notify.session import Session
+from agent_notify.session import Session, Wait
 
 FLICKER = 0.25  # Between two dialogs the file may say "busy" for a moment.
-
-
-class Status(NamedTuple):
-    value: str  # "idle", "busy", "shell" or "waiting"
-    since: float
+HOST_DECIDES = 1.0  # A program that answers requests by itself does so within this time.
+WAKE_UP = 5.0  # A lead that a teammate wakes is at work within this time.
 
 
 def refine(session: Session, event: Event) -> list[Event]:
-    if event.type == "echo" and (status := _status(session)):
+    if event.type not in ("ask", "echo", "finish", "idle"):
+        return [event]
+    status = status_file.read(session)
+    if status and status.is_background:
+        session.nested = False  # Its service may descend from whichever session started that.
+    if event.type == "idle":
+        # The reminder never comes while a subagent runs, so nothing is left to wake the turn.
+        is_busy = session.teammates or (status and status.value == "busy")
+        return [_finish(session, event.at)] if session.paused and not is_busy else [event]
+    if event.type == "echo" and status:
         event = replace(event, certain=status.value == "waiting")
-    if event.type in ("ask", "echo", "finish") and session.wants_title:
+    if event.teammates and _has_working_teammate(session, event):
+        event = replace(event, excuse="background_work")
+    if event.wakers and session.self_driven:
+        event = replace(event, typed=_was_typed(session, event.turn))
+    if session.wants_title:
         event = replace(event, title=_title(session))
     return [event]
 
 
 def observe(session: Session, now: float) -> list[Event]:
-    wait, status = session.wait, _status(session)
-    if not wait or not status:
+    wait, status = session.wait, status_file.read(session)
+    if status and status.value == "waiting" and session.doubted_requests:
+        return [Event("echo", now, certain=True)] if now - status.since >= HOST_DECIDES else []
+    if wait and wait.blocked:
+        return _follow_dialogs(session, wait, status, now) if status else []
+    if session.paused and session.teammates:
+        return [_finish(session, now)] if _has_team_stopped(session, status, now) else []
+    if not wait or wait.kind != "finished" or wait.token or wait.echoed:
         return []
-    if not wait.blocked:
-        return [Event("busy", now)] if status.value == "busy" and not wait.token else []
+    if session.teammates:
+        return [Event("pause", now)] if _is_team_busy(session, status, wait.since, now) else []
+    return [Event("busy", now)] if status and status.value == "busy" else []
+
+
+def is_in_doubt(session: Session) -> bool:
+    return bool(session.paused and session.teammates)
+
+
+def _follow_dialogs(session: Session, wait: Wait, status: Status, now: float) -> list[Event]:
+    if status.value == "waiting" and not wait.witnessed:
+        return [Event("echo", now, certain=True)]
     if status.value == "waiting":
-        return [] if wait.witnessed else [Event("echo", now, certain=True)]
+        return _passed_dialogs(session, status)
     if wait.witnessed and now - status.since >= FLICKER:
         actors = {request.actor for request in session.requests.values()}
         return [Event("settle", status.since, actor=actor) for actor in actors]
@@ -44,18 +74,66 @@ def observe(session: Session, now: float) -> list[Event]:
     return [] if wait.echoed or wait.token else [Event("busy", now)]
 
 
-def _status(session: Session) -> Status | None:
-    home = session.home or os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
-    try:
-        with Path(home, "sessions", f"{session.pid}.json").open("rb") as file:
-            data, since = json.loads(file.read(65_536)), os.fstat(file.fileno()).st_mtime
-    except (OSError, ValueError):
-        return None
-    value = text(data, "status")
-    is_ours = text(data, "sessionId") == session.id
-    return (
-        Status(value, since) if is_ours and value in ("idle", "busy", "shell", "waiting") else None
-    )
+def _passed_dialogs(session: Session, status: Status) -> list[Event]:
+    """Dialogs come up in turn, so a question on screen shows that earlier approvals are over."""
+    requests = sorted(session.requests.items(), key=lambda entry: entry[1].at)
+    earlier = list(takewhile(lambda entry: entry[1].kind == "approval", requests))
+    if not status.shows_question or len(earlier) == len(requests):
+        return []
+    return [
+        Event("answer", status.since, actor=request.actor, key=key)
+        for key, request in earlier
+        if request.at < status.since
+    ]
+
+
+def _finish(session: Session, at: float) -> Event:
+    """The finish of a paused turn that nothing has woken."""
+    finish = Event("finish", at, turn=session.turn, kind="finished")
+    return replace(finish, wakers=session.wakers, teammates=session.teammates)
+
+
+def _has_working_teammate(session: Session, stop: Event) -> bool:
+    team = team_files.read(session, stop.at)
+    if team and (team.has_panes or team.is_working):
+        return team.is_working
+    return len(session.idle_teammates) < stop.teammates
+
+
+def _is_team_busy(session: Session, status: Status | None, since: float, now: float) -> bool:
+    team = team_files.read(session, now)
+    if team and team.is_working:
+        return True
+    # The status file follows teammates in the lead's process, and says busy while any other lives.
+    if team.has_panes if team else any(session.idle_teammates.values()):
+        return _was_woken_after(session, since)
+    return bool(status and status.value == "busy")
+
+
+def _has_team_stopped(session: Session, status: Status | None, now: float) -> bool:
+    """Whether the lead is certainly not going to be woken, as when a teammate was killed."""
+    paused = session.paused or now
+    if status and status.value in ("idle", "shell"):
+        return now - max(paused, status.since) >= WAKE_UP
+    team = team_files.read(session, now)
+    if not team or not team.has_panes or team.is_working or _was_woken_after(session, paused):
+        return False
+    return now - max(paused, team.changed) >= WAKE_UP
+
+
+def _was_woken_after(session: Session, at: float) -> bool:
+    """Whatever starts or continues a turn is written to the transcript as a user's message."""
+    for record in records_backwards(session.transcript, b'"user"'):
+        if text(record, "type") == "user":
+            return datetime.fromisoformat(text(record, "timestamp")).timestamp() > at
+    return False
+
+
+def _was_typed(session: Session, turn: str) -> bool:
+    """The user may type the very prompt that is scheduled."""
+    records = records_backwards(session.transcript, b'"turnOrigin"')
+    ours = (record for record in records if text(record, "promptId") == turn)
+    return text(next(ours, None), "turnOrigin") == "human"
 
 
 def _title(session: Session) -> str:

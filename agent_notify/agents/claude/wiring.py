@@ -1,21 +1,19 @@
 """What Claude Code needs from setup, and what can keep it from running our hooks."""
 
-import functools
 import json
 import os
-import re
-import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
 from agent_notify import gate
-from agent_notify.agents import NAMES
-from agent_notify.agents.edits import Edit, Install, program, shell_line, skill
+from agent_notify.agents import NAMES, hook_lines
+from agent_notify.agents.claude.program import release
+from agent_notify.agents.edits import HOOKS_ON, Edit, Install, skill, spelled
 from agent_notify.model import Check
 
 NAME = NAMES["claude"]
-HOOKS_MOVED = ""
+HOOKS_MOVED = HOOKS_CHANGED = ""
 
 # An event that it does not know stops Claude Code at a dialog, so each has a release known to have
 # it. () is for those as old as 1.0.85, which an unknown version gets too.
@@ -31,12 +29,17 @@ EVENTS: dict[str, tuple[int, ...]] = {
     "PostToolBatch": (2, 1, 139),
     "Stop": (),
     "StopFailure": (2, 1, 78),
+    "TeammateIdle": (2, 1, 33),
     "Interrupt": (2, 1, 358),
     "SessionEnd": (),
 }
 AFTER_A_CALL = {"PostToolUse", "PostToolUseFailure", "PostToolBatch"}
 # Earlier releases ignore `args`. On Windows they run hooks in Git Bash.
 EXEC_FORM = (2, 1, 139)
+MANAGED_FOLDERS = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": r"C:\Program Files\ClaudeCode",
+}
 
 
 def folder() -> Path:
@@ -53,58 +56,65 @@ def edits(install: Install) -> list[Edit]:
     ]
 
 
+def installed_command(install: Install) -> list[str] | None:
+    return hook_lines.installed_command(folder() / "settings.json", install)
+
+
 def checks(install: Install, thorough: bool) -> list[Check]:
-    return [_enabled(), *_old_version(), *(_own_alerts() if thorough else [])]
+    return [_enabled(install), *_old_version(), *(_own_alerts() if thorough else [])]
 
 
 def _hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
-    after_a_call = _handler(install.hook, only_if=gate.path(install.state)) | {"async": True}
+    after_a_call = _handler(install, only_if=gate.TOOL_CALLS) | {"async": True}
     hooks = {
-        event: [after_a_call if event in AFTER_A_CALL else _handler(install.hook)]
+        event: [after_a_call if event in AFTER_A_CALL else _handler(install)]
         for event, since in EVENTS.items()
-        if _version() >= since
+        if release() >= since
     }
-    return hooks | (_inbox_hooks([*install.hook, "--inbox"]) if "inbox" in install.grant else {})
+    return hooks | (_inbox_hooks(install) if "inbox" in install.grant else {})
 
 
-def _inbox_hooks(words: list[str]) -> dict[str, list[dict[str, Any]]]:
+def _inbox_hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
     """It has to wait for a hook that tells of mail. A watched file wakes it."""
-    hooks = {event: [_handler(words)] for event in ("SessionStart", "UserPromptSubmit")}
-    if _version() >= EVENTS["PostToolBatch"]:
-        hooks |= {event: [_handler(words)] for event in ("PostToolBatch", "CwdChanged")}
-        hooks["FileChanged"] = [_handler([*words, "--wake"]) | {"asyncRewake": True}]
+    tells_of_mail = _handler(install, "--inbox")
+    hooks = {event: [tells_of_mail] for event in ("SessionStart", "UserPromptSubmit")}
+    if release() >= EVENTS["PostToolBatch"]:
+        hooks |= {event: [tells_of_mail] for event in ("PostToolBatch", "CwdChanged")}
+        hooks["FileChanged"] = [_handler(install, "--inbox", "--wake") | {"asyncRewake": True}]
     return hooks
 
 
-def _handler(words: list[str], only_if: str = "") -> dict[str, Any]:
-    if sys.platform == "win32" and _version() >= EXEC_FORM:
-        return {"type": "command", "command": words[0], "args": words[1:], "timeout": 10}
-    return {"type": "command", "command": shell_line(words, only_if), "timeout": 10}
-
-
-@functools.cache
-def _version() -> tuple[int, ...]:
-    if not (claude := program("claude")):
-        return ()
-    try:
-        answer = subprocess.run([claude, "--version"], input=b"", capture_output=True, timeout=20)
-    except (OSError, subprocess.TimeoutExpired):
-        return ()
-    found = re.search(rb"(\d+)\.(\d+)\.(\d+) \(Claude Code\)", answer.stdout)
-    return tuple(map(int, found.groups())) if found else ()
+def _handler(install: Install, *flags: str, only_if: str = "") -> dict[str, Any]:
+    if sys.platform == "win32" and release() >= EXEC_FORM:
+        program, *arguments = [*install.hook, *flags]
+        return {"type": "command", "command": program, "args": arguments, "timeout": 10}
+    if "--wake" in flags:
+        line = hook_lines.line_that_wakes(install, *flags)
+    else:
+        line = hook_lines.line(install, *flags, gate=only_if)
+    return {"type": "command", "command": line, "timeout": 10}
 
 
 def _user_file() -> Path:
     return (folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
 
 
-def _setting(key: str) -> tuple[Any, Path]:
-    """Its value in the current folder, and the file that gives it."""
-    project = Path(".claude")
-    for path in project / "settings.local.json", project / "settings.json":
-        if (value := _read(path, key)) is not None:
-            return value, path.absolute()
-    return _read(folder() / "settings.json", key), folder() / "settings.json"
+def _managed_files() -> list[Path]:
+    """An organisation's policy, which outranks every other setting. The strongest is first."""
+    managed = Path(MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code"))
+    drop_ins = sorted(managed.glob("managed-settings.d/*.json"), reverse=True)
+    return [folder() / "remote-settings.json", *drop_ins, managed / "managed-settings.json"]
+
+
+def _project_files() -> list[Path]:
+    """Those of the current folder. In the home folder, one of them is the user's own."""
+    files = [Path(".claude", name).absolute() for name in ("settings.local.json", "settings.json")]
+    return [path for path in files if path != folder() / "settings.json"]
+
+
+def _giver(key: str, files: list[Path]) -> Path | None:
+    """The first of the files that has this setting."""
+    return next((path for path in files if _read(path, key) is not None), None)
 
 
 def _read(path: Path, key: str) -> Any:
@@ -114,27 +124,38 @@ def _read(path: Path, key: str) -> Any:
         return None
 
 
-def _enabled() -> Check:
-    disabled, path = _setting("disableAllHooks")
-    if disabled is True:
-        fix = f'Delete "disableAllHooks" from {path}.'
-        return Check(NAME, "hooks on", "broken", "All of its hooks are switched off.", fix)
-    return Check(NAME, "hooks on", "ok", "disableAllHooks is not set.")
+def _enabled(install: Install) -> Check:
+    managed = _managed_files()
+    for key in ("disableAllHooks", "allowManagedHooksOnly"):
+        if (path := _giver(key, managed)) and _read(path, key) is True:
+            has_ours = any(hook_lines.installed_command(each, install) for each in managed)
+            if key == "disableAllHooks" or not has_ours:
+                detail = f'Its managed settings have "{key}", so it runs none of our hooks.'
+                fix = f"Ask whoever manages {path} to allow them."
+                return Check(NAME, HOOKS_ON, "broken", detail, fix)
+    key = "disableAllHooks"
+    path = _giver(key, [*managed, *_project_files(), folder() / "settings.json"])
+    if not path or _read(path, key) is not True:
+        return Check(NAME, HOOKS_ON, "ok", f"{key} is not set.")
+    fix = f'Delete "{key}" from {path}.'
+    if path in _project_files():
+        return Check(NAME, HOOKS_ON, "broken", "Its hooks are switched off in this folder.", fix)
+    return Check(NAME, HOOKS_ON, "broken", "All of its hooks are switched off.", fix)
 
 
 def _old_version() -> list[Check]:
-    missing = ", ".join(event for event, since in EVENTS.items() if _version() < since)
+    missing = ", ".join(event for event, since in EVENTS.items() if release() < since)
     if not missing:
         return []
-    release = ".".join(map(str, _version()))
-    cause = f"Release {release} is old" if release else "`claude --version` gave no answer"
+    cause = f"Release {spelled(release())} is old" if release() else "No `claude` gave its version"
     fix = "Put a current `claude` on PATH, then run `agent-notify setup`."
     return [Check(NAME, "version", "note", f"{cause}, so setup leaves out {missing}.", fix)]
 
 
 def _own_alerts() -> list[Check]:
     key = "preferredNotifChannel"
-    channel = _setting(key)[0] or _read(_user_file(), key) or "auto"
+    path = _giver(key, [*_project_files(), folder() / "settings.json", _user_file()])
+    channel = _read(path, key) if path else "auto"
     if channel == "notifications_disabled":
         return [Check(NAME, "own alerts", "ok", "Switched off.")]
     detail = f"It may alert through your terminal as well ({key} is {channel})."

@@ -2,7 +2,7 @@
 
 import os
 
-from agent_notify.agents import NUDGE, Fields
+from agent_notify.agents import NUDGE, Fields, Malformed
 from agent_notify.agents.payload import digest, pick, text
 
 QUESTION = "request_user_input"
@@ -10,28 +10,32 @@ ASYNC_QUESTION = "request_user_input_async"
 
 
 def reduce(payload: Fields) -> Fields | None:
-    event = None if _is_housekeeping(payload) else _meaning(payload, text(payload, "agent_id"))
+    event = _meaning(payload, text(payload, "agent_id"))
     return event and event | {
         "session": text(payload, "session_id"),
         "turn": text(payload, "turn_id"),
         "actor": text(payload, "agent_id"),
         "cwd": text(payload, "cwd"),
         "transcript": text(payload, "transcript_path"),
+        "role": "hidden_thread" if _is_hidden_thread(payload) else "",
     }
 
 
-def _is_housekeeping(payload: Fields) -> bool:
-    """Codex consolidates its memories in a session of its own, which nobody waits on."""
+def _is_hidden_thread(payload: Fields) -> bool:
+    """Codex consolidates memories, and its app gets suggestions, in threads that nobody sees."""
+    if payload.get("transcript_path"):
+        return False
     parent = os.path.dirname(text(payload, "cwd"))
     at_home = parent == os.environ.get("CODEX_HOME") or os.path.basename(parent) == ".codex"
-    return at_home and not payload.get("transcript_path")
+    is_app = os.environ.get("CODEX_INTERNAL_ORIGINATOR_OVERRIDE") == "Codex Desktop"
+    return at_home or (is_app and "transcript_path" in payload)
 
 
 def _meaning(payload: Fields, actor: str) -> Fields | None:
     tool, call = text(payload, "tool_name"), text(payload, "tool_use_id")
     match payload.get("hook_event_name"):
         case "SessionStart":
-            return {"type": "start"}
+            return {"type": "start", "forked": payload.get("source") == "fork"}
         case "UserPromptSubmit" if not actor:
             woken = text(payload, "prompt").startswith(NUDGE)
             return {"type": "resume" if woken else "prompt"}
@@ -44,6 +48,18 @@ def _meaning(payload: Fields, actor: str) -> Fields | None:
                 "key": _key(payload),
                 "text": text(first, "question") or text(first, "title"),
                 "lasting": tool == ASYNC_QUESTION,
+                "call": call if tool == QUESTION else "",
+            }
+        case "PreToolUse" if tool == "request_permissions":  # It fires no PermissionRequest.
+            never_asks = payload.get("permission_mode") == "bypassPermissions"
+            return {
+                "type": "ask",
+                "kind": "approval",
+                "id": f"{text(payload, 'turn_id')}:{call}",
+                "key": _key(payload),
+                "text": tool,
+                "call": call,
+                "excuse": "not_asked" if never_asks else "",
             }
         case "PreToolUse":
             return {"type": "call", "key": _key(payload), "call": call}
@@ -61,7 +77,9 @@ def _meaning(payload: Fields, actor: str) -> Fields | None:
             return {"type": "settle"}
         case "SessionEnd":
             return {"type": "end"}
-    return None
+        case "UserPromptSubmit" | "PostToolUse" | "PostModelRequest":
+            return None
+    raise Malformed("it is no event that setup subscribes to")
 
 
 def _key(payload: Fields) -> str:

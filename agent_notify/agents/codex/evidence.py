@@ -1,17 +1,13 @@
 """Codex's transcript says who reviews a request, whether a plan awaits, and how a turn ended.
 Its child processes show the moment that a command is approved."""
 
-import glob
-import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 import psutil
 
-from agent_notify.agents.evidence import records_backwards
+from agent_notify.agents.codex import REPORTS_FAILURES, transcript
 from agent_notify.agents.payload import pick, text
 from agent_notify.model import Event
 from agent_notify.session import Session
@@ -19,7 +15,9 @@ from agent_notify.store import processes
 
 LAST_RETRY = 30.0  # Longer than any pause between Codex's retries.
 YIELD = 10.0  # An approved command that runs longer than this never gets its PostToolUse.
-_MILESTONES = (b'"task_started"', b'"task_complete"', b'"turn_aborted"')
+REFUSAL = 1.0  # A call that Codex refuses by itself returns within this time.
+GOAL_GOES_ON = 20.0  # An active goal starts its next turn within this time, however busy.
+HOOK_ARRIVES = 2.0  # A Stop hook that ran has been heard this long after its turn ended.
 _CAUSES = {
     "usage_limit_exceeded": "usage limit",
     "context_window_exceeded": "context full",
@@ -32,50 +30,41 @@ _CAUSES = {
 }
 
 
-@dataclass
-class Milestone:
-    """The transcript's last word on a turn."""
-
-    type: str
-    turn: str
-    error: object
-
-
 def refine(session: Session, event: Event) -> list[Event]:
+    if _is_exec(session):
+        session.role = ""  # A person's `exec --ephemeral` has no transcript either.
     if event.type in ("start", "prompt", "ask", "finish"):
         event = replace(event, headless=_is_headless(session))
+    if event.type == "prompt":
+        session.failures_unreported = (0,) < transcript.release(session) < REPORTS_FAILURES
     if event.type == "ask":
         return _request(session, event)
-    if event.type == "finish" and not event.headless and _has_plan(session, event.turn):
-        plan = replace(event, type="ask", kind="plan", id=f"{event.turn}:plan", key="plan")
-        return [replace(event, type="settle"), replace(plan, lasting=True), event]
+    if event.type == "finish" and not event.headless:
+        return _stop(session, event)
     if event.type == "call" and session.wait and not session.wait.blocked:
-        last = _milestone(session)
+        last = transcript.last_milestone(session)
         is_late = last and (last.type, last.turn) == ("task_complete", event.turn)
         return [] if is_late else [event]
     if event.type == "end":
         # `codex exec` exits at once, and may kill the hook that would have told of the failure.
-        return [*_failure(session, event.at, patience=0), event]
+        ending = _unreported_ending(session, event.at, patience=0)
+        return [*(ending or _failure(session, event.at, patience=0)), event]
     return [event]
 
 
 def observe(session: Session, now: float) -> list[Event]:
+    events = [*_approved(session, now), *_follow_calls(session, now)]
     if session.stumbled:
-        return _failure(session, now, patience=LAST_RETRY)
-    wait = session.wait
-    if wait and wait.blocked:
-        return list(_approved(session, now))
-    if not wait or wait.kind != "finished" or wait.token:
-        return []
-    last = _milestone(session)
-    if last and last.type == "task_started":
-        # The same turn: another hook has blocked its Stop. A new one: a goal goes on.
-        return [Event("busy" if last.turn in ("", wait.turn) else "resume", now, turn=last.turn)]
-    return []
+        return events + _failure(session, now, patience=LAST_RETRY)
+    return events + (_unreported_ending(session, now, HOOK_ARRIVES) or _next_turn(session, now))
+
+
+def is_in_doubt(session: Session) -> bool:
+    return bool(session.paused or (session.failures_unreported and session.began))
 
 
 def _request(session: Session, event: Event) -> list[Event]:
-    context = _context(session)
+    context = transcript.turn_context(session)
     if event.kind == "approval":
         if text(context, "approvals_reviewer") == "auto_review":
             return [replace(event, excuse="auto_reviewed")]
@@ -83,6 +72,40 @@ def _request(session: Session, event: Event) -> list[Event]:
     if context and not event.lasting and text(context, "collaboration_mode", "mode") != "plan":
         return [replace(event, excuse="not_asked")]
     return [event]
+
+
+def _stop(session: Session, event: Event) -> list[Event]:
+    if transcript.has_plan(session, event.turn):
+        plan = replace(event, type="ask", kind="plan", id=f"{event.turn}:plan", key="plan")
+        return [replace(event, type="settle"), replace(plan, lasting=True), event]
+    return [replace(event, excuse="goal_active") if transcript.has_active_goal(session) else event]
+
+
+def _next_turn(session: Session, now: float) -> list[Event]:
+    """Whether a finish that is being held, or a pause between a goal's turns, was the end."""
+    wait = session.wait
+    if not (session.paused or (wait and wait.kind == "finished" and not wait.token)):
+        return []
+    last = transcript.last_milestone(session)
+    if last and last.type == "task_started":
+        if last.turn not in ("", session.turn):
+            return [Event("resume", now, turn=last.turn)]
+        return [] if session.paused else [Event("busy", now)]  # Another hook blocked the Stop.
+    if session.paused and now - session.paused >= GOAL_GOES_ON:
+        return [Event("finish", now, turn=session.turn, kind="finished")]
+    return []
+
+
+def _follow_calls(session: Session, now: float) -> Iterator[Event]:
+    """A tool that asks the user is waiting for them for as long as it has not returned."""
+    for key, request in session.requests.items():
+        if not request.call:
+            continue
+        is_running = transcript.is_call_running(session, request.call)
+        if is_running is False:
+            yield Event("answer", now, actor=request.actor, key=key, call=request.call)
+        elif is_running and request.doubt == "not_asked" and now - request.at >= REFUSAL:
+            yield Event("echo", now, actor=request.actor, key=key, certain=True)
 
 
 def _approved(session: Session, now: float) -> Iterator[Event]:
@@ -105,7 +128,7 @@ def _failure(session: Session, now: float, patience: float) -> list[Event]:
     if session.began is None and not session.stumbled:
         return []
     failed = Event("finish", now, turn=session.turn, kind="failed")
-    last = _milestone(session)
+    last = transcript.last_milestone(session)
     if not last:
         return [failed] if session.stumbled and now - session.stumbled >= patience else []
     if last.turn not in ("", session.turn) or last.type == "task_started":
@@ -123,48 +146,33 @@ def _cause(info: object) -> str:
     return _CAUSES.get(text(info), "")
 
 
-def _milestone(session: Session) -> Milestone | None:
-    for record in records_backwards(_transcript(session), *_MILESTONES):
-        payload = pick(record, "payload")
-        if f'"{text(payload, "type")}"'.encode() in _MILESTONES:
-            return Milestone(
-                text(payload, "type"), text(payload, "turn_id"), pick(payload, "error")
-            )
-    return None
+def _unreported_ending(session: Session, now: float, patience: float) -> list[Event]:
+    """In an older release, a turn that ends without a Stop has failed or was interrupted."""
+    if not (session.failures_unreported and session.began) or session.paused:
+        return []
+    last = transcript.last_milestone(session)
+    if not last or last.type == "task_started":
+        return []
+    if patience and now - max(session.began, transcript.last_written(session)) < patience:
+        return []
+    if last.type == "turn_aborted":
+        return [Event("stop", now, turn=session.turn)] if last.turn == session.turn else []
+    if transcript.ends_with_review(session):
+        return [Event("finish", now, turn=session.turn, kind="finished")]
+    cause = _cause(pick(last.error, "codex_error_info"))
+    failed = Event("finish", now, turn=session.turn, kind="failed", cause=cause)
+    return [failed] if last.turn == session.turn else []
 
 
-def _context(session: Session) -> object:
-    records = records_backwards(_transcript(session), b'"turn_context"')
-    contexts = (record for record in records if text(record, "type") == "turn_context")
-    return pick(next(contexts, None), "payload")
-
-
-def _has_plan(session: Session, turn: str) -> bool:
-    for record in records_backwards(_transcript(session), b'"Plan"', *_MILESTONES):
-        payload = pick(record, "payload")
-        if text(payload, "turn_id") not in ("", turn) or text(payload, "type") == "task_started":
-            break
-        if text(payload, "item", "type") == "Plan":
-            return True
-    return False
+def _is_exec(session: Session) -> bool:
+    return (session.arguments or [])[:1] in (["exec"], ["e"])
 
 
 def _is_headless(session: Session) -> bool:
-    # The transcript names the client that began it, but the other may have resumed it.
-    if session.subcommand in ("exec", "e", "resume"):
-        return session.subcommand != "resume"
-    try:
-        with Path(_transcript(session)).open("rb") as file:
-            first = json.loads(file.readline(1024 * 1024))
-    except (OSError, ValueError):
-        return session.headless
-    return text(first, "payload", "originator") == "codex_exec"
-
-
-def _transcript(session: Session) -> str:
-    """Paths are never stored, so a worker that takes over a session has to look for it."""
-    if not session.transcript:
-        home = os.environ.get("CODEX_HOME") or Path.home() / ".codex"
-        found = Path(home).glob(f"sessions/*/*/*/rollout-*-{glob.escape(session.id)}.jsonl")
-        session.transcript = str(next(found, os.devnull))
-    return session.transcript
+    # The transcript names the client that began it, but another may have resumed it.
+    if _is_exec(session):
+        return True
+    if session.arguments is not None and not {"exec", "e", "review"} & set(session.arguments):
+        return False
+    header = transcript.header(session)
+    return text(header, "originator") == "codex_exec" if header else session.headless

@@ -5,25 +5,21 @@ import os
 import subprocess
 import sys
 import threading
-import tomllib
 from pathlib import Path
 from typing import Any
 
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
 from agent_notify import __version__, gate, origin
-from agent_notify.agents import NAMES
-from agent_notify.agents.edits import (
-    Edit,
-    Install,
-    is_our_hook,
-    powershell_line,
-    program,
-    shell_line,
-    skill,
-)
+from agent_notify.agents import NAMES, hook_lines
+from agent_notify.agents.codex import REPORTS_FAILURES
+from agent_notify.agents.edits import HOOKS_ON, Edit, Install, program, release_of, skill, spelled
 from agent_notify.model import Check
 
 NAME = NAMES["codex"]
 HOOKS_MOVED = "Other hooks moved up, and Codex trusts by position: trust them again with /hooks."
+HOOKS_CHANGED = "Our hooks have changed, so Codex asks you to trust each changed one again."
 TRUST = "Start Codex and trust them when it says that hooks need review, or with /hooks."
 
 # Codex hashes each handler: any change here makes every user trust that hook again.
@@ -57,43 +53,64 @@ def edits(install: Install) -> list[Edit]:
     ]
 
 
+def installed_command(install: Install) -> list[str] | None:
+    return hook_lines.installed_command(folder() / "hooks.json", install)
+
+
 def checks(install: Install, thorough: bool) -> list[Check]:
     path = folder() / "config.toml"
     if _setting("features", "hooks") is False:
         fix = f"Delete `hooks = false` under [features] in {path}."
-        return [Check(NAME, "hooks on", "broken", "All of its hooks are switched off.", fix)]
-    enabled = Check(NAME, "hooks on", "ok", "features.hooks is not switched off.")
+        return [Check(NAME, HOOKS_ON, "broken", "All of its hooks are switched off.", fix)]
+    enabled = Check(NAME, HOOKS_ON, "ok", "features.hooks is not switched off.")
     if thorough:
-        return [enabled, _trust(), _own_alerts()]
+        return [enabled, _trust(), *_old_version(), _own_alerts()]
     # Asking makes Codex fill its folder, and is needless while it trusts no hook at all.
-    return [enabled, _trust() if _setting("hooks", "state") else _untrusted()]
+    return [enabled, _trust() if _setting("hooks", "state") else _untrusted(), *_old_version()]
 
 
 def _hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
-    hooks = {event: [_handler(install.hook) | options] for event, options in EVENTS.items()}
-    hooks["PostToolUse"] = [
-        _handler(install.hook, gate.path(install.state)) | EVENTS["PostToolUse"]
-    ]
+    lines = dict.fromkeys(EVENTS, hook_lines.line(install)) | {
+        "PostToolUse": hook_lines.line(install, gate=gate.TOOL_CALLS),
+        "PostModelRequest": hook_lines.line_that_skips(
+            install, "status", "completed", unless_gate=gate.RETRIES
+        ),
+    }
+    hooks = {event: [_handler(lines[event], install.hook) | EVENTS[event]] for event in EVENTS}
     if "inbox" in install.grant:
         # It has to wait for a hook that tells of mail. The others stay as they are, and trusted.
+        handler = _handler(hook_lines.line(install, "--inbox"), [*install.hook, "--inbox"])
         for event in ("SessionStart", "UserPromptSubmit", "PostToolUse"):
-            hooks[event] = [_handler([*install.hook, "--inbox"]) | {"timeout": 10}]
+            hooks[event] = [handler | {"timeout": 10}]
     return hooks
 
 
-def _handler(words: list[str], only_if: str = "") -> dict[str, Any]:
-    handler = {"type": "command", "command": shell_line(words, only_if)}
+def _handler(line: str, words_on_windows: list[str]) -> dict[str, Any]:
+    handler = {"type": "command", "command": line}
     if sys.platform == "win32":
-        handler["commandWindows"] = powershell_line(words)
+        handler["commandWindows"] = hook_lines.powershell_line(words_on_windows)
     return handler
+
+
+def _old_version() -> list[Check]:
+    path = program("codex")
+    release = release_of(path, r"codex-cli (\d+)\.(\d+)\.(\d+)") if path else ()
+    if not release or release >= REPORTS_FAILURES:
+        return []
+    detail = (
+        f"Release {spelled(release)} has no hook for a failure, so one is told only where its "
+        "transcript shows it."
+    )
+    fix = f"Upgrade to Codex {spelled(REPORTS_FAILURES)} or newer."
+    return [Check(NAME, "version", "note", detail, fix)]
 
 
 def _setting(*keys: str) -> Any:
     try:
-        value = tomllib.loads((folder() / "config.toml").read_text(encoding="utf-8-sig"))
+        value: Any = tomlkit.loads((folder() / "config.toml").read_text("utf-8-sig")).unwrap()
         for key in keys:
             value = value[key]
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+    except (OSError, ValueError, LookupError, TypeError, RecursionError, TOMLKitError):
         return None
     return value
 
@@ -101,7 +118,7 @@ def _setting(*keys: str) -> Any:
 def _trust() -> Check:
     try:
         listing = _list_hooks()
-        ours = [hook for hook in listing["hooks"] if is_our_hook(hook)]
+        ours = [hook for hook in listing["hooks"] if hook_lines.is_ours(hook)]
         trusted = all(hook["trustStatus"] in ("trusted", "managed") for hook in ours)
         enabled = all(hook["enabled"] for hook in ours)
         warnings = " ".join(listing["warnings"])
@@ -120,7 +137,7 @@ def _trust() -> Check:
 
 
 def _untrusted() -> Check:
-    return Check(NAME, "trusted", "broken", "It skips our hooks until you trust them.", TRUST)
+    return Check(NAME, "trusted", "broken", "Codex skips our hooks until you trust them.", TRUST)
 
 
 def _list_hooks() -> Any:

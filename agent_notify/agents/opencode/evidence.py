@@ -5,10 +5,19 @@ from dataclasses import replace
 from agent_notify.model import Event
 from agent_notify.session import Session
 
+REFUSAL = 5.0  # `opencode run` refuses a request by itself, well within this time.
+
 
 def refine(session: Session, event: Event) -> list[Event]:
-    return [replace(event, headless=event.headless or session.subcommand == "run")]
+    is_run = (session.arguments or [])[:1] == ["run"]
+    return [replace(event, headless=event.headless or is_run)]
 
 
 def observe(session: Session, now: float) -> list[Event]:
-    return []
+    """The plugin reports every answer, so a request that stays open is being put to somebody."""
+    is_asked = any(now - request.at >= REFUSAL for request in session.doubted_requests)
+    return [Event("echo", now, certain=True)] if is_asked else []
+
+
+def is_in_doubt(session: Session) -> bool:
+    return False

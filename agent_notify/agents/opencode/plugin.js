@@ -3,8 +3,12 @@
 // asked to, it also registers the MCP server and tells sessions of their mail.
 import { spawn } from "node:child_process"
 import fs from "node:fs"
+import os from "node:os"
 
 const INSTALL = {}
+for (const name of ["command", "state"]) {
+  INSTALL[name] &&= INSTALL[name].replace(/^~/, () => os.homedir())
+}
 
 // V2 loads one instance a directory and gives each of them every event, so they share one state.
 const shared = (globalThis[Symbol.for("agent-notify")] ??= {
@@ -214,7 +218,7 @@ function watchMail(host) {
     if (host.sessions.has(id)) await host.say(id, take(id, "wake"), true)
   })
   try {
-    fs.mkdirSync(MAIL, { recursive: true, mode: 0o700 })
+    if (!fs.existsSync(MAIL)) fs.mkdirSync(MAIL, { mode: 0o700 })
     return fs.watch(MAIL, { persistent: false }, changed).on("error", () => {})
   } catch {}
 }

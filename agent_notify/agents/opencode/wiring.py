@@ -3,14 +3,16 @@
 import json
 import os
 import re
+import sys
 from pathlib import Path
 
+from agent_notify import paths
 from agent_notify.agents import NAMES
 from agent_notify.agents.edits import Edit, Install, packaged, skill
 from agent_notify.model import Check
 
 NAME = NAMES["opencode"]
-HOOKS_MOVED = ""
+HOOKS_MOVED = HOOKS_CHANGED = ""
 # What switches its own alerts on: tui.json is V1's file, and cli.json is V2's.
 _ATTENTION = {"tui.json": "enabled", "tui.jsonc": "enabled", "cli.json": "notifications"}
 
@@ -23,18 +25,36 @@ def folder() -> Path:
 def edits(install: Install) -> list[Edit]:
     plugin = _plugin(install) if install.grant else None
     return [
-        Edit("whole_file", folder() / "plugins" / "agent-notify.js", plugin),
+        Edit("whole_file", _plugin_path(), plugin),
         skill(folder(), install),
     ]
+
+
+def installed_command(install: Install) -> list[str] | None:
+    """The plugin runs the hook without a shell, and expands `~` itself."""
+    try:
+        found = re.search(r"^const INSTALL = (.*)", _plugin_path().read_text("utf-8"), re.MULTILINE)
+        values = json.loads(found[1] if found else "")
+        command, state = (os.path.expanduser(values[name]) for name in ("command", "state"))
+    except (OSError, ValueError, LookupError):
+        return None
+    return [command, "hook", install.agent, "--state", state]
 
 
 def checks(install: Install, thorough: bool) -> list[Check]:
     return [_own_alerts()] if thorough else []
 
 
+def _plugin_path() -> Path:
+    return folder() / "plugins" / "agent-notify.js"
+
+
 def _plugin(install: Install) -> str:
     options = {name: name in install.grant for name in ("mcp", "inbox")}
-    values = json.dumps({"command": install.command, "state": install.state, **options})
+    where = {"command": f"~/{paths.LINKS}/{paths.APP}", "state": f"~/{paths.LINKS}/{install.agent}"}
+    if sys.platform == "win32":
+        where = {"command": install.command, "state": install.state}
+    values = json.dumps({**where, **options})
     source = packaged("opencode/plugin.js")
     return source.replace("const INSTALL = {}", f"const INSTALL = {values}", 1)
 

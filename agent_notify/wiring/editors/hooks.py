@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from agent_notify.agents.edits import is_our_hook
+from agent_notify.agents.hook_lines import is_ours
 from agent_notify.wiring.editors import Keys, splice
 
 Handlers = dict[str, list[dict[str, Any]]]
@@ -20,7 +20,7 @@ def apply(text: str, content: Handlers | None, keep: list[Keys]) -> str:
     for event in wanted:
         splice.expect(text, ["hooks", event], events.get(event, []), list)
     for event in {**wanted, **events}:
-        ours = [(keys, each) for keys, each in _handlers(events, event) if is_our_hook(each)]
+        ours = [(keys, each) for keys, each in _handlers(events, event) if is_ours(each)]
         text = _apply_event(text, event, ours, wanted.get(event, []), keep)
     return text
 
@@ -36,6 +36,15 @@ def by_hand(content: Handlers) -> str:
 
 def moved_others(before: str, after: str) -> bool:
     return _positions_of_others(before) != _positions_of_others(after)
+
+
+def changed_ours(before: str, after: str) -> bool:
+    """Whether a hook of ours that was there, and still is, now reads differently."""
+    old, new = dict(_all_handlers(before)), dict(_all_handlers(after))
+    return any(
+        is_ours(old[place]) and is_ours(new[place]) and old[place] != new[place]
+        for place in old.keys() & new.keys()
+    )
 
 
 def _apply_event(
@@ -70,7 +79,10 @@ def _handlers(events: dict[str, Any], event: str) -> Iterator[tuple[Keys, Any]]:
                     yield ["hooks", event, position, "hooks", index], handler
 
 
-def _positions_of_others(text: str) -> list[Keys]:
+def _all_handlers(text: str) -> list[tuple[tuple[str | int, ...], Any]]:
     events = splice.parse(text).get("hooks", {})
-    handlers = (each for event in events for each in _handlers(events, event))
-    return [keys for keys, handler in handlers if not is_our_hook(handler)]
+    return [(tuple(keys), each) for event in events for keys, each in _handlers(events, event)]
+
+
+def _positions_of_others(text: str) -> list[tuple[str | int, ...]]:
+    return [place for place, handler in _all_handlers(text) if not is_ours(handler)]

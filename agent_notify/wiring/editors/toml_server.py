@@ -3,11 +3,12 @@
 It is added and cut as text: tomlkit would take the comments above the next table away with it.
 """
 
+import json
 import re
-import tomllib
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from agent_notify.agents.edits import SERVER, is_our_server
 from agent_notify.wiring.editors import Keys, Refused, newline_of
@@ -24,8 +25,9 @@ _TABLE = re.compile(
 def apply(text: str, content: dict[str, Any] | None, keep: list[Keys]) -> str:
     try:
         others, entry = _split(text)
-    except tomllib.TOMLDecodeError as error:
-        raise Refused(f"is not valid TOML: {error}. Correct it.") from None
+    except TOMLKitError as error:
+        advice = f"Correct it, or add this to it by hand:\n{by_hand(content)}" if content else ""
+        raise Refused(f"cannot be read as TOML: {error}. {advice or 'Correct it.'}") from None
     if content is None:
         return _checked(_cut(text), others, None) if is_our_server(entry) else text
     if entry is None:
@@ -46,7 +48,7 @@ def by_hand(content: dict[str, Any]) -> str:
 
 def _split(text: str) -> tuple[dict[str, Any], Any]:
     """Everything else, and the entry under our name."""
-    document = tomllib.loads(text)
+    document = tomlkit.loads(text).unwrap()  # Codex reads TOML 1.1, which tomllib may not.
     servers = document.setdefault(KEY, {})
     if not isinstance(servers, dict):
         raise Refused(f"has the wrong shape. Make {KEY} a table.")
@@ -75,8 +77,14 @@ def _update(text: str, changes: dict[str, Any]) -> str:
 
 def _checked(text: str, others: dict[str, Any], entry: dict[str, Any] | None) -> str:
     try:
-        if _split(text) == (others, entry):
+        if _comparable([*_split(text)]) == _comparable([others, entry]):
             return text
-    except tomllib.TOMLDecodeError:
+    except TOMLKitError:
         pass
-    raise Refused(f"writes {KEY} in a form that cannot be edited. Give each server a [table].")
+    cause = f"writes {KEY} in a form that cannot be edited. Give each server a [table]"
+    raise Refused(f"{cause}, and add this one:\n{by_hand(entry)}" if entry else f"{cause}.")
+
+
+def _comparable(value: object) -> str:
+    """As text, since nan differs from itself."""
+    return json.dumps(value, sort_keys=True, default=str)

@@ -1,0 +1,80 @@
+"""The commands that agents run as our hooks: writing them, and knowing them again.
+
+A line does nothing and exits 0 unless the program is there and runs, since any other result shows
+in the agent or blocks it.
+"""
+
+import json
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+from agent_notify import paths
+from agent_notify.agents.edits import Install
+
+# `claude -p` sends SIGTERM to hooks as it exits, and a project's Python settings are not ours.
+_PRELUDE = "trap '' TERM; unset PYTHONPATH PYTHONHOME; "
+
+
+def line(install: Install, *flags: str, gate: str = "") -> str:
+    """`gate` names a file in the state folder without which the hook is not worth starting."""
+    guard = f"test -e {install.shell_state}/{gate} || exit 0; " if gate else ""
+    return f"{_PRELUDE}{guard}{_call(install, *flags)} 2>/dev/null; exit 0"
+
+
+def line_that_skips(install: Install, field: str, value: str, unless_gate: str) -> str:
+    """A line that starts no hook for a payload with this value, unless the gate is open."""
+    patterns = "|".join(f"""*'"{field}":{space}"{value}"'*""" for space in ("", " "))
+    guard = (
+        f"case $event in {patterns}) test -e {install.shell_state}/{unless_gate} || exit 0; esac"
+    )
+    replay = """{ printf '%s\\n' "$event"; cat; }"""
+    call = f"{{ {replay} | {_call(install)}; }} 2>/dev/null"
+    return f"{_PRELUDE}IFS= read -r event; {guard}; {call}; exit 0"
+
+
+def line_that_wakes(install: Install, *flags: str) -> str:
+    """A line that passes on the hook's exit code 2 with its stderr, and no other failure."""
+    call = f"said=$({_call(install, *flags)} 2>&1)"
+    return f"""{_PRELUDE}{call}; test $? = 2 || exit 0; printf %s "$said" >&2; exit 2"""
+
+
+def powershell_line(words: list[str]) -> str:
+    # PowerShell also ends a string at a typographic quote.
+    return "& " + " ".join("'" + re.sub("(['‘’‚‛])", r"\1\1", word) + "'" for word in words)
+
+
+def is_ours(handler: Any) -> bool:
+    """By its whole form, never by name: an unrelated package is also called agent-notify."""
+    match handler:
+        case {"args": ["hook", str(), "--state", str(), *_]}:
+            return True
+        case {"command": str(command)} if command.startswith(_PRELUDE):
+            return paths.LINKS in command or bool(re.search(r" hook \w+ --state ", command))
+    return False
+
+
+def installed_command(settings: Path, install: Install) -> list[str] | None:
+    """What the agent runs at the end of a turn, going by its settings file as it is now."""
+    try:
+        groups = json.loads(settings.read_bytes())["hooks"]["Stop"]
+        handler = next(each for group in groups for each in group.get("hooks", []) if is_ours(each))
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, StopIteration):
+        return None
+    if "args" in handler:
+        return [handler["command"], *handler["args"]]
+    if sys.platform != "win32":
+        return ["/bin/sh", "-c", handler["command"]]
+    if "commandWindows" in handler and (powershell := shutil.which("powershell")):
+        return [powershell, "-NoProfile", "-Command", handler["commandWindows"]]
+    return install.hook  # Which shell the agent would take is not known.
+
+
+def _call(install: Install, *flags: str) -> str:
+    # The shell exits with the hook, so it names the agent's process. Git Bash has ids of its own.
+    parent = "" if sys.platform == "win32" else " --parent $PPID"
+    call = f"{install.shell_program} hook {install.agent} --state {install.shell_state}{parent}"
+    return f"{call} {shlex.join(flags)}" if flags else call
