@@ -55,7 +55,9 @@ def _await_reply(install: Install, tag: str) -> tuple[str, str] | None:
             return _fault_in(reply, install)
         if any(records.glob(f"*-{tag}.json")):
             was_spooled = True
-            last_hope = now if queue.knock() else last_hope
+            # On Windows a worker listens only once it has loaded, which can take long.
+            if queue.knock() or os.path.exists(queue.starting):
+                last_hope = now
         time.sleep(0.02)
     for record in records.glob(f"*-{tag}.json"):
         spool.take(str(record))

@@ -161,8 +161,7 @@ def test_the_url_of_a_toast_runs_our_click_command(home, python, hook, toasts):
         winreg.SetValue(winreg.HKEY_CLASSES_ROOT, rf"agent-notify\{key}", winreg.REG_SZ, command)
     os.startfile(url)
     expected = ["-P", "-m", "agent_notify", "click", "--state", str(home.state), "--", url]
-    eventually(lambda: witness.exists() and witness.read_text())
-    assert witness.read_text() == ascii(expected)
+    assert eventually(lambda: witness.exists() and witness.read_text()) == ascii(expected)
     done = home.call(python, *expected)
     assert "terminal" in done.stdout + done.stderr  # It found the session, which has no window.
 
@@ -182,6 +181,8 @@ def test_setup_wires_a_hook_that_runs_and_remove_takes_everything(home, python, 
     codex = home.write(".codex/config.toml", "# Mine\r\n").with_name("hooks.json")
     done = home.run("setup", "--desktop", "--mcp")
     assert done.returncode == 0, done.stderr
+    # Setup's probe started a worker on the installed Python, which has no stand-in for WinRT.
+    eventually(lambda: not home.workers())
     [group] = json.loads(codex.read_bytes())["hooks"]["Stop"]
     words = [str(home.executable), "hook", "codex", "--state", str(home.state)]
     assert group["hooks"][0]["commandWindows"] == "& " + " ".join(f"'{word}'" for word in words)

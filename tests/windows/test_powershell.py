@@ -132,8 +132,9 @@ def test_the_installer_installs_sets_up_and_upgrades(home, desktop, pwsh, tool):
         done = home.call(*command, env=env, timeout=300)
         assert done.returncode == 0, done.stdout + done.stderr
         assert len(desktop.wait_for(tests)) == tests
-    [hook] = json.loads(settings.read_text())["hooks"]["Stop"]
-    assert str(home.path / ".local/bin/agent-notify") in str(hook)
+    assert len(json.loads(settings.read_text())["hooks"]["Stop"]) == 1
+    linked = home.path / ".local/state/agent-notify.links/agent-notify"
+    assert linked.samefile(home.path / ".local/bin/agent-notify")
 
 
 def test_the_installer_names_what_it_cannot_clone(home, pwsh):
