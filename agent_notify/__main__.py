@@ -1,23 +1,24 @@
-"""Sends each invocation to its door. Only people's commands pay for loading Typer."""
+"""Starts the hook, the MCP server, the worker or the command line, loading only that one."""
 
 import sys
 
 
 def main() -> int:
-    door, args = "".join(sys.argv[1:2]), sys.argv[2:]
-    if door == "hook" and args != ["--help"]:
-        from agent_notify import hook
+    command = sys.argv[1] if len(sys.argv) > 1 else None
+    args = sys.argv[2:]
+    if command == "hook" and args != ["--help"]:
+        from agent_notify.hook import main as hook
 
         hook.main(args)
-    if not sys.argv[1:]:
-        from agent_notify import hook
+    if command is None:
+        from agent_notify.hook import main as hook
 
         hook.leave_if_run_as_a_hook()
-    if door == "mcp" and "--help" not in args:
+    if command == "mcp" and "--help" not in args:
         from agent_notify.mcp import server
 
         return server.main(args)
-    if door == "worker" and len(args) == 2:
+    if command == "worker" and len(args) == 2:
         _prepare_worker()
         from agent_notify.worker import main as worker
 
@@ -31,7 +32,7 @@ def _prepare_worker() -> None:
     """A first banner waits for the worker's imports, so they are made as short as they can be."""
     import gc
 
-    gc.disable()  # They make no garbage. The worker turns it on again.
+    gc.disable()  # Imports make no garbage. The worker turns collection on again.
     # asyncio does without TLS if it cannot load it, and only threads send to the network.
     sys.modules["ssl"] = None  # type: ignore[assignment]
     import asyncio  # noqa: F401

@@ -1,45 +1,68 @@
-"""Writing a file so that no reader, and no crash, ever sees half of it."""
+"""Writing a file whole, and noticing that one has changed. The hook loads this: keep it lean."""
 
 import os
 import stat
 import time
-from pathlib import Path
+
+AnyPath = str | os.PathLike[str]
 
 
-def private_dir(path: Path) -> Path:
-    path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return path
+def make_private_folder(path: AnyPath) -> None:
+    os.makedirs(path, 0o700, exist_ok=True)
 
 
-def draft_of(path: Path) -> Path:
-    """A fixed name, so that the next attempt clears what a killed one left. Writers hold a lock."""
-    target = path.resolve()
-    return target.with_name(f".{target.name}.agent-notify")
+def draft_of(path: AnyPath) -> str:
+    """The name is fixed, so that the next writer clears a draft that a killed one left."""
+    folder, name = os.path.split(os.path.realpath(path))
+    return os.path.join(folder, f".{name}.agent-notify")
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Replace the file that `path` leads to, keeping links and its mode. A new one is private."""
-    target = path.resolve()
-    draft = draft_of(target)
+def write_atomically(path: AnyPath, data: bytes, *, durable: bool = True) -> None:
+    """Replace the file that `path` leads to, keeping links and its mode. A new file is private.
+
+    Writers of one path must hold a lock. A durable write also survives a power cut.
+    """
+    target, draft = os.path.realpath(path), draft_of(path)
     try:
-        draft.unlink(missing_ok=True)
+        delete(draft)
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        if os.path.exists(target):
+            os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
         _replace(draft, target)
-    finally:
-        draft.unlink(missing_ok=True)
+    except BaseException:
+        delete(draft)
+        raise
 
 
-def _replace(draft: Path, target: Path) -> None:
+def delete(path: AnyPath) -> bool:
+    """Return whether this call deleted the file. Of several processes that try, only one does."""
+    try:
+        os.unlink(path)
+    except (FileNotFoundError, PermissionError):
+        return False
+    return True
+
+
+def stamp(path: AnyPath) -> tuple[int, ...]:
+    """A value that changes whenever the file does. It is empty if there is no file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def _replace(draft: str, target: str) -> None:
     # Windows refuses while another process has the target open.
-    for _ in range(20 if os.name == "nt" else 0):
+    retries = 20 if os.name == "nt" else 0
+    for _ in range(retries):
         try:
-            draft.replace(target)
+            os.replace(draft, target)
             return
         except PermissionError:
             time.sleep(0.05)
-    draft.replace(target)
+    os.replace(draft, target)

@@ -3,13 +3,13 @@
 import os
 
 APP = "agent-notify"
-RECORD = "install.json"
-# Under the home folder, on Linux and macOS alike. See `wiring.links`.
+MANIFEST = "install.json"
+# This folder is under the home folder, on Linux and macOS alike. See `install.links`.
 LINKS = ".local/state/agent-notify.links"
 
 
-def followed(state: str) -> str:
-    """The folder that an agent's link leads to, which outlasts the link."""
+def resolve_state(state: str) -> str:
+    """Follow an agent's link to the state folder now, since `remove` may delete the link."""
     return os.path.realpath(state) if os.path.islink(state) else state
 
 

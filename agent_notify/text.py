@@ -8,13 +8,26 @@ _LINES = _ONE_LINE | {0x0A: "\n", 0x0D: None}
 
 
 def clean(text: str, *, lines: bool = False) -> str:
-    """`text` less control characters and lone surrogates; on one line unless `lines`."""
+    """Remove control characters and lone surrogates, and line breaks too unless `lines` is set."""
     return text.translate(_LINES if lines else _ONE_LINE).encode(errors="ignore").decode()
 
 
 def shorten(text: str, max_bytes: int) -> str:
-    """Clean `text` cut to at most `max_bytes` of UTF-8, with an ellipsis where it was cut."""
+    """Cut clean text to at most `max_bytes` of UTF-8, with an ellipsis where it was cut."""
     data = text.encode()
     if len(data) <= max_bytes:
         return text
     return data[: max_bytes - 3].decode(errors="ignore") + "…"
+
+
+def label(text: str, max_bytes: int = 160) -> str:
+    """`text` as one short line, fit for a banner."""
+    return shorten(clean(text).strip(), max_bytes)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def newline_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"

@@ -16,10 +16,9 @@ from pathlib import Path
 
 import psutil
 
-from agent_notify.model import Delivery, Notice
-from agent_notify.session import Session
+from agent_notify.core.notices import Delivery, Notice
+from agent_notify.core.session import Session
 from agent_notify.store.history import History
-from tests.focus.stage import Tmux
 from tests.rig.bus import Monitor
 from tests.rig.claude import Claude
 from tests.rig.codex import Codex
@@ -28,6 +27,7 @@ from tests.rig.home import Home
 from tests.rig.model import Model
 from tests.rig.steps import Say
 from tests.rig.waiting import eventually
+from tests.terminals.stage import Tmux
 
 MINIMAL = """
 import asyncio, desktop_notifier

@@ -7,27 +7,27 @@ from contextlib import closing
 
 import pytest
 
-from agent_notify import spool
+from agent_notify.spool import records
 from agent_notify.store import database, history
-from agent_notify.worker import intake, main
+from agent_notify.worker import fault_log, upkeep
 
 
 def test_a_spool_that_nobody_reads_keeps_its_newest_records(home, monkeypatch):
-    monkeypatch.setattr(spool, "MOST_RECORDS", 10)
-    queue = spool.Spool(home.state)
+    monkeypatch.setattr(records, "MOST_RECORDS", 10)
+    queue = records.Spool(home.state)
     paths = [queue.put({}) for _ in range(30)]
     os.mkfifo(queue.doorbell)
     deaf = os.open(queue.doorbell, os.O_RDWR)
-    assert all(queue.knock() for _ in range(2000))
+    assert all(queue.wake() for _ in range(2000))
     os.close(deaf)
     assert queue.pending() == paths[-10:] and os.path.exists(queue.lost)
 
 
 def test_what_killed_processes_left_in_the_spool_is_swept(home):
-    queue = spool.Spool(home.state)
+    queue = records.Spool(home.state)
     record = queue.put({})
-    spool.write(spool.reply_to(record), {})
-    intake.sweep(queue, now=os.stat(record).st_mtime + 3600)
+    records.write(records.reply_to(record), {})
+    upkeep.sweep(queue, now=os.stat(record).st_mtime + 3600)
     assert os.listdir(queue.records) == [os.path.basename(record)]
 
 
@@ -43,8 +43,8 @@ def test_history_keeps_thirty_days_and_a_bounded_count(replay, monkeypatch):
 
 
 def test_the_workers_log_is_bounded_and_quotes_no_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(main, "LOG_BYTES", 1000)
-    handler = main._Log(tmp_path / "worker.log")
+    monkeypatch.setattr(fault_log, "MOST_BYTES", 1000)
+    handler = fault_log.FaultLog(tmp_path / "worker.log")
     fault = (OSError, OSError("/secret/path"), None)
     for _ in range(200):
         handler.emit(logging.LogRecord("root", logging.ERROR, "", 0, "Failed", None, fault))

@@ -48,10 +48,12 @@ def test_what_is_no_event_or_means_nothing_starts_nothing(home):
     assert home.state.exists()
 
 
-@pytest.mark.parametrize("fault", ["agents.reduce", "hook_input.read", "origin.capture"])
+@pytest.mark.parametrize("fault", ["agents.named", "stdin.read", "origin.capture"])
 def test_a_fault_in_the_hook_is_silent_and_leaves_a_line_in_the_log(home, fault):
     script = f"""
-from agent_notify import __main__, agents, hook_input, origin
+from agent_notify import __main__, agents
+from agent_notify.hook import stdin
+from agent_notify.spool import origin
 def fail(*args):
     raise KeyError("secret")
 {fault} = fail

@@ -1,42 +1,83 @@
-"""Imports point down the list of layers, never up."""
+"""The folders show the flow: imports point down, and only `agents/` knows any agent."""
 
 import ast
+import graphlib
+import re
 from pathlib import Path
 
 import agent_notify
+from agent_notify import agents
 
 PACKAGE = Path(agent_notify.__file__).parent
 LAYERS = [
     {"__main__"},
     {"cli", "mcp", "hook"},
-    {"worker", "diagnosis"},
-    {"wiring", "inbox"},
-    {"hook_input"},
-    {"agents"},
+    {"worker"},
+    {"install", "inbox"},
     {"channels"},
-    {"focus"},
-    {"store", "client"},
-    {"waits", "open_requests", "policy", "wording", "receipts", "spool"},
-    {"config", "session"},
-    {"model", "errors", "files", "gate", "leanjson", "origin", "paths", "text"},
-    {"__init__", "__version__"},
+    {"terminals"},
+    {"store"},
+    {"agents"},
+    {"system"},
+    {"spool"},
+    {"config"},
+    {"core"},
+    {"errors", "fields", "files", "paths", "text"},
+    {""},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
 
 
-def imports():
-    for path in PACKAGE.rglob("*.py"):
-        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                yield from ((part, f"{prefix}{name.name}".split(".")) for name in node.names)
+def layer(module):
+    return module.removeprefix("agent_notify").lstrip(".").partition(".")[0]
+
+
+def imports(module):
+    """The modules that it loads, at its top or in a function. Imports for types alone are none."""
+    nodes = [ast.parse(MODULES[module].read_bytes())]
+    while nodes:
+        node = nodes.pop()
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in MODULES else node.module for name in names)
+        elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+            nodes += ast.iter_child_nodes(node)
+
+
+GRAPH = {module: set(imports(module)) for module in MODULES}
+
+
+def test_at_most_eight_modules_sit_at_the_root():
+    assert len(list(PACKAGE.glob("*.py"))) <= 8
 
 
 def test_no_import_points_up():
-    ours = {(part, name[1]) for part, name in imports() if name[0] == "agent_notify" and name[1:]}
-    assert {(part, other) for part, other in ours if DEPTH[other] < DEPTH[part]} == set()
+    pairs = {(module, other) for module in GRAPH for other in GRAPH[module] if other in MODULES}
+    assert len(pairs) > 500
+    assert {(a, b) for a, b in pairs if DEPTH[layer(b)] < DEPTH[layer(a)]} == set()
+
+
+def test_no_imports_go_in_a_circle():
+    assert set(graphlib.TopologicalSorter(GRAPH).static_order()) >= set(MODULES)
+
+
+def test_no_module_outside_agents_names_an_agent():
+    names = re.compile("|".join(agents.NAMES), re.IGNORECASE)
+    naming = {module for module, path in MODULES.items() if names.search(path.read_text("utf-8"))}
+    assert {layer(module) for module in naming} == {"agents"}
+
+
+def test_the_core_reads_no_clock_and_no_file():
+    loaded = {other for module in GRAPH if layer(module) == "core" for other in GRAPH[module]}
+    assert not loaded & {"time", "os", "asyncio", "sqlite3", "subprocess", "agent_notify.files"}
 
 
 def test_only_the_cli_imports_typer_and_rich():
-    assert {part for part, name in imports() if name[0] in ("typer", "rich")} == {"cli"}
+    users = {m for m in GRAPH if {name.partition(".")[0] for name in GRAPH[m]} & {"typer", "rich"}}
+    assert set(map(layer, users)) == {"cli"}

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import agent_notify
-from agent_notify.agents.claude import wiring as claude
-from agent_notify.agents.codex import wiring as codex
+from agent_notify.agents.claude import install as claude
+from agent_notify.agents.codex import install as codex
 from tests.rig.programs import need
 from tests.rig.replay import PID, write_status
 
@@ -50,7 +50,7 @@ def check(replay, name):
     words = ROWS[name]["banners"].split()
     pattern = "".join(f"({word.rstrip('?')} ){'?' * word.endswith('?')}" for word in words)
     assert re.fullmatch(pattern, "".join(f"{kind} " for kind in replay.kinds)), replay.kinds
-    assert not any(message.urgent for message in replay.board.showing.values())
+    assert not any(message.urgent for message in replay.board.on_screen.values())
 
 
 @pytest.mark.parametrize("repeats", [1, 2], ids=["once", "twice"])
@@ -131,7 +131,7 @@ def test_claude_with_its_status_file(replay, monkeypatch, name, repeats):
     if "team" in name:  # At the lead's last Stop, and at once.
         delivery = replay.history.deliveries(replay.board.shown[-1].token)[0]
         assert delivery.target - began == pytest.approx(stops[-1] + 1, abs=0.01)
-    assert len(replay.board.showing) == 1
+    assert len(replay.board.on_screen) == 1
 
 
 def failure(info):

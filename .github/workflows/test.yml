@@ -18,6 +18,8 @@ jobs:
         python: ["3.11", "3.12", "3.13", "3.14", "3.15"]
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # The upgrade tests run an earlier release.
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
@@ -40,7 +42,7 @@ jobs:
         python: ["3.11", "3.12", "3.13", "3.14", "3.15"]
         include:
           - system: macos-latest
-            tests: tests/channels/desktop/test_macos.py tests/channels/test_sound.py
+            tests: tests/channels/desktop/test_macos.py tests/channels/desktop/test_sound.py
           - system: windows-latest
             tests: tests/windows/test_toasts.py tests/windows/test_flows.py
     defaults:
@@ -57,4 +59,4 @@ jobs:
         run: >-
           python -m pytest ${{ matrix.tests }}
           tests/test_layout.py tests/config/test_load.py tests/mcp/test_rpc.py
-          tests/wiring/test_editors.py
+          tests/install/test_formats.py

@@ -1,38 +1,20 @@
-"""What payloads leave out, read from an agent's own files.
+"""Asks an agent's `evidence` part what its payloads leave out.
 
-Those are internal formats that may change, so an agent's `evidence` module reads a bounded amount,
-and whatever it cannot make sense of leaves the events as they were: the user is told.
+That part reads internal formats, which may change. If it fails, the events stay as they were, and
+so the user is told.
 """
 
-import json
 import logging
-from collections.abc import Iterator
-from importlib import import_module
-from pathlib import Path
-from typing import Any, Protocol, cast
 
-from agent_notify.agents import NAMES
-from agent_notify.model import Event
-from agent_notify.session import Session
-
-FIRST_BLOCK = 32 * 1024
-MOST_BYTES = 8 * 1024 * 1024
-
-
-class Evidence(Protocol):
-    def refine(self, session: Session, event: Event) -> list[Event]:
-        """What `event` really means."""
-
-    def observe(self, session: Session, now: float) -> list[Event]:
-        """What has happened without a hook, while a wait is held or open or a turn is in doubt."""
-
-    def is_in_doubt(self, session: Session) -> bool:
-        """Whether the turn could end now without any hook saying so."""
+from agent_notify import agents
+from agent_notify.core.events import Event
+from agent_notify.core.session import Session
 
 
 def refine(session: Session, event: Event) -> list[Event]:
     try:
-        return _of(session).refine(session, event) if session.agent in NAMES else [event]
+        evidence = agents.named(session.agent).evidence
+        return evidence.refine(session, event) if evidence else [event]
     except Exception:
         logging.exception("Evidence of %s", session.agent)
         return [event]
@@ -40,39 +22,13 @@ def refine(session: Session, event: Event) -> list[Event]:
 
 def observe(session: Session, now: float) -> list[Event]:
     try:
-        return _of(session).observe(session, now) if session.agent in NAMES else []
+        evidence = agents.named(session.agent).evidence
+        return evidence.observe(session, now) if evidence else []
     except Exception:
         logging.exception("Evidence of %s", session.agent)
         return []
 
 
 def is_in_doubt(session: Session) -> bool:
-    return session.agent in NAMES and _of(session).is_in_doubt(session)
-
-
-def records_backwards(path: str, *words: bytes, most: int = MOST_BYTES) -> Iterator[Any]:
-    """The JSON lines that hold one of `words`, the newest first, from the last `most` bytes."""
-    for line in _lines_backwards(Path(path), most):
-        if any(word in line for word in words):
-            try:
-                yield json.loads(line)
-            except ValueError:  # Half written.
-                continue
-
-
-def _lines_backwards(path: Path, most: int) -> Iterator[bytes]:
-    if not path.is_file():
-        return
-    with path.open("rb") as file:
-        end = file.seek(0, 2)
-        floor, block, rest = max(0, end - most), FIRST_BLOCK, b""
-        while end > floor:
-            start = file.seek(max(floor, end - block))
-            rest, *lines = (file.read(end - start) + rest).split(b"\n")
-            yield from reversed(lines)
-            end, block = start, min(block * 2, 16 * FIRST_BLOCK)
-        yield rest
-
-
-def _of(session: Session) -> Evidence:
-    return cast(Evidence, import_module(f"agent_notify.agents.{session.agent}.evidence"))
+    evidence = agents.named(session.agent).evidence
+    return bool(evidence and evidence.is_in_doubt(session))

@@ -19,18 +19,16 @@ from agent_notify.agents.edits import Install
 _PRELUDE = "trap '' TERM; unset PYTHONPATH PYTHONHOME; "
 
 
-def line(install: Install, *flags: str, gate: str = "") -> str:
-    """`gate` names a file in the state folder without which the hook is not worth starting."""
-    guard = f"test -e {install.shell_state}/{gate} || exit 0; " if gate else ""
+def line(install: Install, *flags: str, only_if: str = "") -> str:
+    """`only_if` names a marker file without which the hook is not worth starting."""
+    guard = f"test -e {install.shell_state}/{only_if} || exit 0; " if only_if else ""
     return f"{_PRELUDE}{guard}{_call(install, *flags)} 2>/dev/null; exit 0"
 
 
-def line_that_skips(install: Install, field: str, value: str, unless_gate: str) -> str:
-    """A line that starts no hook for a payload with this value, unless the gate is open."""
+def line_that_skips(install: Install, field: str, value: str, unless: str) -> str:
+    """A line that starts no hook for a payload with this value, unless that marker file exists."""
     patterns = "|".join(f"""*'"{field}":{space}"{value}"'*""" for space in ("", " "))
-    guard = (
-        f"case $event in {patterns}) test -e {install.shell_state}/{unless_gate} || exit 0; esac"
-    )
+    guard = f"case $event in {patterns}) test -e {install.shell_state}/{unless} || exit 0; esac"
     replay = """{ printf '%s\\n' "$event"; cat; }"""
     call = f"{{ {replay} | {_call(install)}; }} 2>/dev/null"
     return f"{_PRELUDE}IFS= read -r event; {guard}; {call}; exit 0"
@@ -48,7 +46,7 @@ def powershell_line(words: list[str]) -> str:
 
 
 def is_ours(handler: Any) -> bool:
-    """By its whole form, never by name: an unrelated package is also called agent-notify."""
+    """A handler is known by its whole form, since an unrelated package has the same name."""
     match handler:
         case {"args": ["hook", str(), "--state", str(), *_]}:
             return True

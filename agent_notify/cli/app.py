@@ -7,10 +7,12 @@ from typing import Annotated
 
 import typer
 
-from agent_notify import __version__
+from agent_notify import __version__, agents
 from agent_notify.cli import config, device, doctor, inbox, log, send, sessions, setup
 from agent_notify.cli.output import complain, say
 from agent_notify.errors import UserError
+
+AGENTS = ", ".join(agents.NAMES)
 
 app = typer.Typer(
     name="agent-notify",
@@ -41,7 +43,7 @@ def options(
 
 
 # `__main__` runs these two without Typer. They are here for their help.
-def hook(agent: Annotated[str, typer.Argument(help="claude, codex or opencode.")] = "") -> None:
+def hook(agent: Annotated[str, typer.Argument(help=f"One of {AGENTS}.")] = "") -> None:
     """What agents run: one JSON event on stdin.
 
     Always exits 0. Without AGENT it takes the neutral event, whose kind is approval, question,

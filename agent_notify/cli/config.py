@@ -44,7 +44,7 @@ def show(as_json: JsonFlag = False) -> None:
     from agent_notify.config import load, source, view
 
     path = Path(paths.settings_file())
-    # First, so that a change in between makes the revision stale and not the settings.
+    # This is read first, so that a change in between makes the revision stale, not the settings.
     revision = source.revision(source.read(path))
     found = load(path)
     if as_json:
@@ -59,7 +59,7 @@ def show(as_json: JsonFlag = False) -> None:
 def get(key: KeyArgument, as_json: JsonFlag = False) -> None:
     """Print one setting, or one table of them. Secrets are masked.
 
-    Example: agent-notify config get agents.codex.desktop.kinds
+    Example: agent-notify config get desktop.kinds
     """
     from agent_notify.config import keys, load, view
 
@@ -94,8 +94,10 @@ def set_value(
     say(f"{keys.spell(parts)} = {_toml(view.lookup(found, parts))}")
     _warn(found.problems)
     agent, setting = keys.split_agent(parts)
-    if setting[0] in ("webhook", "push"):
-        say_what_is_missing(keys.spell(setting[: 2 if setting[0] == "webhook" else 1]), agent)
+    if setting[0] == "webhook":
+        say_what_is_missing(keys.spell(setting[:2]), agent)
+    elif setting[0] == "push":
+        say_what_is_missing("push", agent)
 
 
 @app.command()
@@ -137,19 +139,21 @@ def open_editor() -> None:
     except (OSError, ValueError):
         raise UserError(f"The editor did not start. Set EDITOR, or open {path} yourself.") from None
     edit.create(path)  # An editor may save by replacing the file with one that others can read.
-    problems = load(path).problems + [f"The editor exited with {code}."] * bool(code)
+    problems = load(path).problems
+    if code:
+        problems.append(f"The editor exited with {code}.")
     _warn(problems)
     raise typer.Exit(1 if problems else 0)
 
 
 def say_what_is_missing(destination: str, agent: str = "") -> None:
-    from agent_notify.channels import remote
+    from agent_notify.channels.checks import remote_checks
     from agent_notify.config import load
-    from agent_notify.store import record
+    from agent_notify.store import grants
 
     state = Path(paths.state_dir())
     settings = load(Path(paths.settings_file())).for_agent(agent)
-    for check in remote.checks(settings, state, record.consent(state, agent, False)):
+    for check in remote_checks(settings, state, grants.of(state, agent, False)):
         if check.subject == destination and check.status == "broken":
             say(f"{check.subject}: {check.detail} {check.fix}")
 

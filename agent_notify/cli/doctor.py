@@ -24,14 +24,14 @@ def doctor(
 
     Example: agent-notify doctor --send
     """
-    from agent_notify import diagnosis
+    from agent_notify.cli import checks
 
-    checks = diagnosis.run(Path(paths.state_dir()), Path(paths.settings_file()), send)
-    broken = sum(check.status == "broken" for check in checks)
+    found = checks.run(Path(paths.state_dir()), Path(paths.settings_file()), send)
+    broken = sum(check.status == "broken" for check in found)
     if as_json:
-        print_json({"ok": not broken, "checks": [check._asdict() for check in checks]})
+        print_json({"ok": not broken, "checks": [check._asdict() for check in found]})
     else:
-        for subject, group in groupby(checks, lambda check: check.subject):
+        for subject, group in groupby(found, lambda check: check.subject):
             say(subject)
             for check in group:
                 say(f"  {_MARKS[check.status]}  {check.name}: {check.detail}")

@@ -24,7 +24,7 @@ def inbox() -> None:
 
     Agents get the same as MCP tools from `agent-notify setup --inbox`.
 
-    Example: agent-notify inbox send codex "The schema has changed; rebase first."
+    Example: agent-notify inbox send shop "The schema has changed; rebase first."
     """
 
 
@@ -42,7 +42,7 @@ def list_agents(as_json: JsonFlag = False) -> None:
         print_json(rows)
     elif rows:
         columns = ("state", "agent", "project", "pending", "session")
-        shown = [row | {"agent": agents.display_name(row["agent"])} for row in rows]
+        shown = [row | {"agent": agents.label(row["agent"])} for row in rows]
         print_table([c.title() for c in columns], [[str(r[c]) for c in columns] for r in shown])
     else:
         say("No session is known yet. One appears with its first hook event or tool call.")
@@ -60,14 +60,16 @@ def send(
 
     Example: agent-notify inbox send shop "CI is green" --request-id build-512
     """
-    from agent_notify.inbox import directory, post
+    from agent_notify.inbox import directory, exchange
 
     with _open() as inbox:
         known = directory.everyone(inbox)
-        sent = post.send(inbox, known, "", session, text, request_id=request_id, reply_to=reply_to)
+        sent = exchange.send(
+            inbox, known, "", session, text, request_id=request_id, reply_to=reply_to
+        )
         agent = inbox.get(sent["id"]).recipient.partition(":")[0]
         if not directory.has_inbox(inbox, agent):
-            name = agents.display_name(agent)
+            name = agents.label(agent)
             complain(f"{name} cannot read it until you run `agent-notify setup --inbox`.")
     if as_json:
         print_json(sent)
@@ -85,12 +87,12 @@ def read(
 
     Example: agent-notify inbox read aider --wait 60 --json
     """
-    from agent_notify.inbox import directory, post
+    from agent_notify.inbox import directory, exchange
 
     with _open() as inbox:
         key = directory.find(directory.everyone(inbox), session).key
-        post.wait(inbox, key, wait, time.sleep)
-        messages = [post.contents(letter) for letter in inbox.read(key)]
+        exchange.wait(inbox, key, wait, time.sleep)
+        messages = [exchange.contents(message) for message in inbox.read(key)]
     if as_json:
         print_json(messages)
     else:
@@ -119,15 +121,15 @@ def show(id: Annotated[str, typer.Argument(metavar="ID")], as_json: JsonFlag = F
 
     Example: agent-notify inbox show 5f0c1a9e3b7d2c48
     """
-    from agent_notify.inbox import post
+    from agent_notify.inbox import exchange
 
     with _open() as inbox:
-        letter = inbox.get(id)
-    message = post.contents(letter) | post.progress(letter) | {"reply_to": letter.reply_to}
+        message = inbox.get(id)
+    shown = exchange.contents(message) | exchange.progress(message) | {"reply_to": message.reply_to}
     if as_json:
-        print_json(message | {"read_at": letter.read_at, "acknowledged_at": letter.acknowledged_at})
+        print_json(shown | {"read_at": message.read_at, "acknowledged_at": message.acknowledged_at})
     else:
-        say(f"{_describe(message)}\nTo {message['to']}: {letter.state}.")
+        say(f"{_describe(shown)}\nTo {shown['to']}: {message.state}.")
 
 
 def _open() -> "closing[Inbox]":

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from agent_notify import receipts
 from agent_notify.cli.output import JsonFlag, print_json, say
 from agent_notify.cli.send import describe
 from agent_notify.cli.sessions import open_history
+from agent_notify.core import receipts
 
 if TYPE_CHECKING:
     from agent_notify.store.history import History
@@ -35,7 +35,10 @@ def log(
         say("Nothing yet. If an agent has waited for you, `agent-notify doctor` finds the cause.")
     while True:
         for entry in entries:
-            print_json(entry) if as_json else say(_describe(entry))
+            if as_json:
+                print_json(entry)
+            else:
+                say(_describe(entry))
         if not follow:
             return
         time.sleep(0.5)
@@ -45,7 +48,7 @@ def log(
 
 
 def _entries(history: "History", count: int) -> Entries:
-    from agent_notify import wording
+    from agent_notify.core import wording
 
     return {
         notice.token: {
@@ -55,7 +58,7 @@ def _entries(history: "History", count: int) -> Entries:
             "kind": notice.kind,
             "title": wording.headline(notice),
             "project": notice.project,
-            **receipts.of(notice, history.deliveries(notice.token)),
+            **receipts.for_notice(notice, history.deliveries(notice.token)),
         }
         for notice in history.latest_notices(count)
     }

@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from agent_notify import client, paths, receipts
+from agent_notify import paths
 from agent_notify.cli.output import JsonFlag, print_json, say
+from agent_notify.core import receipts
+from agent_notify.spool import client
 
 MAX_STDIN = 64 * 1024
 _EXIT_CODES = {"submitted": 0, "suppressed": 0, "rejected": 1, "unknown": 3}
@@ -41,7 +43,9 @@ def send(
     try:
         receipt = client.send(paths.state_dir(), _read_stdin() | given if title is None else given)
     except _BadInput as error:
-        receipt = receipts.bare(request_id or "", "rejected", "invalid_request", str(error))
+        receipt = receipts.without_channels(
+            request_id or "", "rejected", "invalid_request", str(error)
+        )
     if as_json:
         print_json(receipt)
     else:

@@ -35,7 +35,10 @@ def status(
         if is_screen:
             print("\x1b[H\x1b[2J", end="")
         if view != shown or is_screen:
-            print_json(view) if count or as_json else _print_sessions(rows)
+            if count or as_json:
+                print_json(view)
+            else:
+                _print_sessions(rows)
         if not watch:
             return
         shown = view
@@ -69,7 +72,7 @@ def click(token: str, state: Annotated[Path, typer.Option()]) -> None:
     found = re.fullmatch(r"(?:agent-notify:)?([0-9a-f]{32})/?", token)
     if not found or not (notice := (history := History(state)).notice(found[1])):
         raise UserError("That notification is not in the history.")
-    _go_to(history, notice.place, as_json=False)
+    _go_to(history, notice.terminal, as_json=False)
 
 
 def snooze(
@@ -82,8 +85,9 @@ def snooze(
 
     Example: agent-notify snooze 45m --session shop
     """
-    from agent_notify import config, wording
-    from agent_notify.model import Snooze
+    from agent_notify import config
+    from agent_notify.core import wording
+    from agent_notify.core.notices import Snooze
     from agent_notify.store import lookup, sessions
 
     seconds = 0 if duration.strip().lower() == "off" else config.parse_duration(duration)
@@ -130,7 +134,7 @@ def _rows(history: "History") -> list[dict[str, Any]]:
 
 
 def _print_sessions(rows: list[dict[str, Any]]) -> None:
-    from agent_notify.wording import duration
+    from agent_notify.core.wording import duration
 
     if not rows:
         say("No session is open.")
@@ -139,7 +143,7 @@ def _print_sessions(rows: list[dict[str, Any]]) -> None:
         (
             row["state"],
             duration(time.time() - row["since"]),
-            agents.display_name(row["agent"]),
+            agents.label(row["agent"]),
             " · ".join(filter(None, (row["project"], row["branch"], row["title"]))),
             _prefix(row["session"], [other["session"] for other in rows if other is not row]),
         )
@@ -154,10 +158,10 @@ def _prefix(name: str, others: list[str]) -> str:
     return next((p for p in prefixes if not any(other.startswith(p) for other in others)), name)
 
 
-def _go_to(history: "History", place: str, as_json: bool) -> None:
-    from agent_notify.focus import Terminal, go_to
+def _go_to(history: "History", terminal: str, as_json: bool) -> None:
+    from agent_notify.terminals import go_to
 
-    arrival = go_to(Terminal(**history.place(place)))
+    arrival = go_to(history.terminal(terminal))
     if as_json:
         print_json({"reached": arrival.reached, "message": arrival.message})
     else:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agent_notify import paths
-from agent_notify.agents import NAMES
+from agent_notify.agents import NAMES, label
 from agent_notify.cli.output import JsonFlag, complain, print_json, say
 
 if TYPE_CHECKING:
-    from agent_notify.wiring.apply import Report
+    from agent_notify.install.apply import Report
 
 _WOULD = {"created": "would create", "updated": "would update", "deleted": "would delete"}
 
@@ -51,7 +51,7 @@ def setup(
 
     Example: agent-notify setup --desktop --webhook --mcp
     """
-    from agent_notify.wiring import setup as flow
+    from agent_notify.install import setup as flow
 
     if inbox and mcp is False:
         raise typer.BadParameter("--inbox needs the MCP server. Leave out --no-mcp.")
@@ -80,9 +80,9 @@ def remove(
 ) -> None:
     """Stop the alerts, and take out exactly what setup added.
 
-    Example: agent-notify remove --agent codex
+    Example: agent-notify remove --dry-run
     """
-    from agent_notify.wiring import remove as flow
+    from agent_notify.install import remove as flow
 
     reports, purged = flow.run(Path(paths.state_dir()), agents or [], purge, dry_run)
     if as_json:
@@ -101,7 +101,7 @@ def _print_setup(reports: "list[Report]", dry_run: bool, todo: list[str]) -> Non
     for report in reports:
         _print_report(report, "incomplete" if report.errors else ", ".join(report.granted), dry_run)
     if not reports:
-        say(f"No agent found ({', '.join(NAMES.values())}). Run setup again once you have one.")
+        say(f"No agent found ({', '.join(map(label, NAMES))}). Run setup again once you have one.")
         say("`agent-notify send` works without one.")
     if not dry_run and any({*report.files.values()} - {"unchanged"} for report in reports):
         todo = [*todo, "Restart the sessions that are already open."]
@@ -110,7 +110,7 @@ def _print_setup(reports: "list[Report]", dry_run: bool, todo: list[str]) -> Non
 
 
 def _print_report(report: "Report", summary: str, dry_run: bool) -> None:
-    say(f"{NAMES[report.agent]}: {summary}")
+    say(f"{label(report.agent)}: {summary}")
     for path, action in report.files.items():
         say(f"  {_WOULD.get(action, action) if dry_run else action} {path}")
     for line in report.todo:
@@ -130,8 +130,8 @@ def _exit_on_errors(reports: "list[Report]", command: str) -> None:
 
 
 def _try_a_banner(state: Path) -> None:
-    from agent_notify import client
     from agent_notify.cli.send import describe
+    from agent_notify.spool import client
 
     receipt = client.send(str(state), {"title": "agent-notify", "body": "This is a test."})
     say(f"Test notification: {describe(receipt)}")

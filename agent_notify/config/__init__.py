@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from agent_notify.config import keys, source, values
+from agent_notify.config import keys, source, statements, values
 from agent_notify.config.keys import Key
-from agent_notify.config.schema import Desktop, Hold, Push, Quiet, Settings, Webhook
+from agent_notify.core.settings import Desktop, Hold, Push, Quiet, Settings, Webhook
 from agent_notify.errors import UserError
 from agent_notify.text import clean
 
@@ -41,7 +41,7 @@ class Config:
 
 
 def load(path: Path) -> Config:
-    """Never raises: what is wrong is in `problems`, and the defaults stand in for it."""
+    """This never raises: what is wrong is in `problems`, and the defaults stand in for it."""
     try:
         return _from_bytes(path, source.read(path))
     except UserError as error:
@@ -80,9 +80,11 @@ def _put(table: dict[str, Any], key: Key, value: object) -> None:
 
 
 def _problems(path: Path, text: str, faults: dict[Key, str]) -> list[str]:
+    import tomllib
+
     named = [
         clean(f"{path}, line {statement.line}: {faults[key]} It is ignored.")
-        for statement in source.statements(text)
+        for statement in statements.split(text, tomllib.loads)
         for key in ([statement.table] if statement.is_header else statement.keys)
         if key in faults
     ]

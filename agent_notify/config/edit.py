@@ -10,10 +10,10 @@ from typing import Any
 
 import filelock
 
-from agent_notify.config import keys, layout, source, values
+from agent_notify.config import keys, source, toml_text, values
 from agent_notify.config.keys import Key
 from agent_notify.errors import UserError
-from agent_notify.files import private_dir, write_atomically
+from agent_notify.files import make_private_folder, write_atomically
 
 Values = dict[Key, Any]
 
@@ -28,7 +28,7 @@ def set_value(path: Path, key: Key, text: str, expect_revision: str | None = Non
         if clash := next((other for other in before if _nested(key, other)), None):
             name = keys.spell(min(key, clash))
             raise UserError(f"{keys.spell(clash)} is in the way. Run `config unset {name}` first.")
-        drafts = layout.with_value(source.decode(path, data), key, value)
+        drafts = toml_text.with_value(source.decode(path, data), key, value)
         _save(path, data, drafts, before | {key: value})
 
 
@@ -42,7 +42,7 @@ def unset(path: Path, key: Key) -> bool:
         gone = [other for other in before if other[: len(key)] == key]
         if gone:
             after = {other: value for other, value in before.items() if other not in gone}
-            _save(path, data, [layout.without(source.decode(path, data), key)], after)
+            _save(path, data, [toml_text.without(source.decode(path, data), key)], after)
         return bool(gone)
 
 
@@ -68,6 +68,7 @@ def _as_toml(key: Key, text: str) -> object:
 
 
 def _plainly(typed: object, meant: object) -> object:
+    """What to write. A duration stays as it was typed, and other values take their plain form."""
     if isinstance(meant, tuple) and all(isinstance(item, str) for item in meant):
         return list(meant)
     return meant if isinstance(meant, bool | str) else typed
@@ -77,7 +78,7 @@ def _plainly(typed: object, meant: object) -> object:
 def _locked(path: Path) -> Iterator[None]:
     lock = path.with_name(f".{path.name}.lock")
     try:
-        private_dir(path.parent)
+        make_private_folder(path.parent)
         with filelock.FileLock(lock, timeout=10, mode=0o600):
             yield
     except OSError as error:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from agent_notify.config import values
+from agent_notify.core.events import KINDS
+from agent_notify.core.notices import CATEGORIES, DETAILS
 from agent_notify.errors import UserError
-from agent_notify.model import CATEGORIES, DETAILS, KINDS
 
 Key = tuple[str, ...]
 Reader = Callable[[object], Any]
@@ -110,7 +111,7 @@ def _nearest(key: Key) -> Key:
     for pattern in _PATTERNS:
         if setting in (pattern[1:], (pattern[0], *pattern[2:])) and setting[-1] == pattern[-1]:
             return scope + pattern
-    # [codex.desktop], or [agent.codex.desktop]
+    # An agent's table may have been written as [NAME.desktop] or [agent.NAME.desktop].
     for n in () if scope else (1, 2):
         if any(_fill(pattern, key[n:]) == key[n:] for pattern in _PATTERNS):
             return ("agents", *key[n - 1 :])

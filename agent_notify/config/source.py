@@ -1,24 +1,12 @@
 """The settings file as bytes, text and TOML, with the line of whatever is wrong in it."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from agent_notify.config.keys import Key, leaves
 from agent_notify.errors import UserError
 
 MAX_BYTES = 64 * 1024
-
-
-class Statement(NamedTuple):
-    """A header, an assignment, a comment or a blank line."""
-
-    text: str
-    line: int
-    table: Key  # The header that it is, or stands under.
-    is_header: bool
-    keys: list[Key]  # What it assigns: more than one in an inline table.
 
 
 def read(path: Path) -> bytes:
@@ -69,36 +57,3 @@ def _hint(cause: str, line: str) -> str:
     if unseen := [char for char in line.rstrip("\r") if not char.isprintable() and char != "\t"]:
         return f"The line holds the invisible character U+{ord(unseen[0]):04X}: type it again"
     return "Text and durations need straight quotes: \"30s\", or 'C:\\sounds' for a backslash"
-
-
-def statements(text: str) -> Iterator[Statement]:
-    """Splits valid TOML. tomllib keeps no positions, so it gets more lines until they parse."""
-    import tomllib
-
-    table: Key = ()
-    pending = ""
-    for number, line in enumerate(re.findall(r".*\n|.+", text), 1):
-        may_end = not pending or re.search(r"[]}]|'''|\"\"\"", line)
-        pending += line
-        try:
-            parsed = tomllib.loads(pending) if may_end else None
-        except tomllib.TOMLDecodeError:
-            continue
-        if parsed is None:
-            continue
-        start = number - pending.count("\n", 0, -1)
-        if is_header := pending.lstrip().startswith("["):
-            table, parsed = _path(parsed), {}
-        keys = [table + key for key, _ in leaves(parsed)]
-        if parsed and not keys:  # name = {}
-            keys = [table + _path(parsed)]
-        yield Statement(pending, start, table, is_header, keys)
-        pending = ""
-
-
-def _path(parsed: Any) -> Key:
-    key: Key = ()
-    while parsed and isinstance(parsed, dict):
-        name, parsed = next(iter(parsed.items()))
-        key += (name,)
-    return key

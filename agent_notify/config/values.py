@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
+from agent_notify.core.events import KINDS
 from agent_notify.errors import UserError
-from agent_notify.model import KINDS
 
 MASK = "***"
 VARIABLE = re.compile(r"\$\{(\w+)\}")

@@ -5,7 +5,7 @@ from typing import Any
 
 from agent_notify.config import Config, keys, values
 from agent_notify.config.keys import Key
-from agent_notify.config.schema import Push
+from agent_notify.core.settings import Push
 from agent_notify.errors import UserError
 
 

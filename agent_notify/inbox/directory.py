@@ -1,44 +1,34 @@
 """Who can be written to: the sessions that hooks know, and those that have called a tool."""
 
 import time
-from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
+from agent_notify import agents
+from agent_notify.core.session import Session
 from agent_notify.inbox.store import Inbox
-from agent_notify.session import Session
-from agent_notify.store import lookup, record
+from agent_notify.store import grants, lookup
 from agent_notify.store.history import History
 from agent_notify.store.sessions import still_open
-
-
-def note(inbox: Inbox, session: Session) -> None:
-    """Keep `session` addressable, even if its hooks do not run or the history lets it go."""
-    query = """
-        INSERT INTO agents VALUES (:agent, :id, :updated, :project, :desk, :pid, :born)
-        ON CONFLICT (agent, id) DO UPDATE
-        SET (seen, project, desk, pid, born) = (:updated, :project, :desk, :pid, :born)
-        WHERE seen < :updated
-    """
-    inbox.db.execute(query, vars(session))
 
 
 def everyone(inbox: Inbox) -> list[Session]:
     history = History(inbox.state)
     with closing(history.db):
-        return list(merged(inbox, history.sessions()).values())
+        known = {session.key: session for session in history.sessions() if not session.role}
+    for noted in inbox.noted_sessions():
+        known[noted.key] = merged(known.get(noted.key), noted)
+    return list(known.values())
 
 
-def merged(inbox: Inbox, hooked: Iterable[Session]) -> dict[str, Session]:
-    """By key. Hooks know more, unless a tool call shows that a session has come back since."""
-    known = {session.key: session for session in hooked if not session.role}
-    for agent, id, seen, project, desk, pid, born in inbox.db.execute("SELECT * FROM agents"):
-        called = Session(agent, id, seen, project=project, desk=desk, pid=pid, born=born)
-        session = known.setdefault(called.key, called)
-        if seen > session.updated:
-            known[called.key] = called if is_offline(session) else replace(session, updated=seen)
-    return known
+def merged(hooked: Session | None, noted: Session) -> Session:
+    """Hooks know more, unless a tool call shows that the session has come back since."""
+    if not hooked or hooked.role:
+        return noted
+    if noted.updated <= hooked.updated:
+        return hooked
+    return noted if is_offline(hooked) else replace(hooked, updated=noted.updated)
 
 
 def is_offline(session: Session) -> bool:
@@ -50,8 +40,8 @@ def state(session: Session) -> str:
 
 
 def has_inbox(inbox: Inbox, agent: str) -> bool:
-    """An agent that setup cannot wire reads its mail with the command line."""
-    return agent not in record.WIRABLE or "inbox" in record.consent(inbox.state, agent, True)
+    """An agent that setup cannot wire reads its messages with the command line."""
+    return agent not in agents.NAMES or "inbox" in grants.of(inbox.state, agent, True)
 
 
 def find(sessions: list[Session], name: str) -> Session:
@@ -68,7 +58,7 @@ def find(sessions: list[Session], name: str) -> Session:
 
 
 def listing(inbox: Inbox, sessions: list[Session]) -> list[dict[str, Any]]:
-    """The open sessions, then the ten latest that are offline and any others that have mail."""
+    """The open sessions, then the ten latest that are offline and any others that have messages."""
     latest = sorted(sessions, key=lambda session: -session.updated)
     offline = [session for session in latest if is_offline(session)]
     shown = [session for session in latest if not is_offline(session)] + offline[:10]

@@ -1,21 +1,22 @@
-"""Small files that tell a session's hooks about its mail, so that no hook opens the database.
+"""Small files that tell a session's hooks of its messages, so that no hook opens the database.
 
 They are hints: the worker raises them again from the database. The hook loads this: keep it lean.
-The OpenCode plugin uses the same names.
+Our plugins use the same names.
 """
 
 import os
 
-from agent_notify.agents import NUDGE
+from agent_notify import files
+from agent_notify.agents.base import NUDGE
 
-PENDING = "pending"  # Mail is unacknowledged. Like the next two, it holds the nudge.
+PENDING = "pending"  # Some message is unacknowledged. Like the next two, it holds the nudge.
 NEW = "new"  # Asks for one nudge in mid-turn.
 WAKE = "wake"  # Asks for one wake-up.
 PROMPTED = "prompted"  # Its time is that of the user's latest prompt.
 
 
 def pending_line(count: int) -> str:
-    return f"{count} message{'' if count == 1 else 's'} pending"
+    return "1 message pending" if count == 1 else f"{count} messages pending"
 
 
 def nudge(count: int) -> str:
@@ -40,21 +41,14 @@ class Flags:
 
     def put(self, flag: str, text: str = "") -> None:
         self.make_folder()
-        draft = f"{self.path(flag)}.draft"  # Writers hold the database's lock.
-        with open(draft, "wb", opener=lambda name, mode: os.open(name, mode, 0o600)) as file:
-            file.write(text.encode())
-        os.replace(draft, self.path(flag))
+        files.write_atomically(self.path(flag), text.encode(), durable=False)
 
     def take(self, flag: str) -> bool:
         """Lower the flag. Of several processes that try, one alone gets True."""
-        try:
-            os.unlink(self.path(flag))
-        except FileNotFoundError:
-            return False
-        return True
+        return files.delete(self.path(flag))
 
     def make_folder(self) -> None:
-        os.makedirs(self._folder, mode=0o700, exist_ok=True)
+        files.make_private_folder(self._folder)
 
     def follow_prompts(self) -> None:
         if not os.path.exists(self.path(PROMPTED)):
@@ -62,7 +56,7 @@ class Flags:
             os.utime(self.path(PROMPTED), (0, 0))
 
     def note_prompt(self) -> None:
-        """Does nothing for a session that has never sent or been sent mail."""
+        """This does nothing for a session that has never sent or been sent a message."""
         try:
             os.utime(self.path(PROMPTED))
         except FileNotFoundError:

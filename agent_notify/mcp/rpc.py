@@ -95,7 +95,7 @@ class Peer:
 
     def _cancel(self, id: object) -> None:
         with self._writing:
-            # OpenCode V1 also cancels calls that have been answered.
+            # Some agents also cancel calls that have been answered.
             if isinstance(id, str | int) and id in self._jobs:
                 self._cancelled.add(id)
                 self._jobs[id].set()

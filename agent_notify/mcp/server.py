@@ -23,11 +23,11 @@ def main(args: list[str]) -> int:
         print(USAGE, file=sys.stderr)
         return 2
     protocol, sys.stdout = sys.stdout.buffer, sys.stderr
-    server = Server(options.get("--agent", ""), paths.followed(options.get("--state", "")))
+    server = Server(options.get("--agent", ""), paths.resolve_state(options.get("--state", "")))
     try:
         rpc.Peer(server.answer, protocol).serve(sys.stdin.buffer)
     except KeyboardInterrupt:
-        os._exit(0)  # Without waiting for a long poll.
+        os._exit(0)  # A long poll is not waited for.
     return 0
 
 
@@ -48,16 +48,17 @@ class Server:
         raise rpc.Fault(rpc.NO_METHOD, f"There is no method {method[:80]!r}.")
 
     def _has_inbox(self) -> bool:
-        """Asked each time, so that `remove` and `--no-inbox` reach a server that still runs."""
+        """This is asked each time, so that `remove` and `--no-inbox` reach a running server."""
         from pathlib import Path
 
-        from agent_notify.store import record
+        from agent_notify.store import grants
 
         self._state = self._state or paths.state_dir()
-        return "inbox" in record.consent(Path(self._state), self._agent, installed=True)
+        return "inbox" in grants.of(Path(self._state), self._agent, installed=True)
 
     def _call(self, params: Json) -> Job:
-        from agent_notify.mcp import caller, tools
+        from agent_notify.mcp import tools
+        from agent_notify.mcp.call import STAMP, Call, caller
 
         name, arguments = params.get("name"), params.get("arguments")
         has_inbox = self._has_inbox()
@@ -67,8 +68,8 @@ class Server:
         if not isinstance(arguments, dict | None):
             raise rpc.Fault(rpc.INVALID_PARAMS, "arguments must be an object.")
         given = {key: value for key, value in (arguments or {}).items() if value is not None}
-        who = caller.of(self._agent, params.get("_meta"), given.pop(caller.STAMP, None))
-        call = tools.Call(self._state, who, tool, given)
+        who = caller(self._agent, params.get("_meta"), given.pop(STAMP, None))
+        call = Call(self._state, who, tool, given)
         return lambda stop: _result(tools.answer(call, has_inbox, stop))
 
 
@@ -85,7 +86,7 @@ def _initialize(params: Json) -> Json:
 
 
 def _result(value: Json) -> Json:
-    # Through UTF-8 and back, since a lone surrogate makes a strict client drop the whole reply.
+    # Lone surrogates are replaced, since one makes a strict client drop the whole reply.
     text = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
     return {
         "content": [{"type": "text", "text": text}],

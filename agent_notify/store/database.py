@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from agent_notify.errors import UserError
-from agent_notify.files import private_dir
+from agent_notify.files import make_private_folder
 
 
 def connect(path: Path, migrations: Sequence[str]) -> sqlite3.Connection:
@@ -61,8 +61,9 @@ def _open(path: Path, migrations: Sequence[str]) -> sqlite3.Connection:
 
 
 def _create(path: Path, migrations: Sequence[str]) -> None:
-    """Built aside and linked into place, since first-time set-up races whatever the timeout."""
-    draft = private_dir(path.parent) / f".{path.name}.{os.urandom(6).hex()}"
+    """Build it aside and link it into place, since two processes that create one would collide."""
+    make_private_folder(path.parent)
+    draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
     draft.touch(0o600)
     try:
         with closing(sqlite3.connect(draft, isolation_level=None)) as connection:

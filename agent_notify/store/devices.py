@@ -9,7 +9,8 @@ from itertools import count
 from pathlib import Path
 
 from agent_notify.errors import UserError
-from agent_notify.files import private_dir, write_atomically
+from agent_notify.files import make_private_folder, write_atomically
+from agent_notify.store import stored_json
 
 VERSION = 1
 FILE = "devices.json"
@@ -20,7 +21,7 @@ _TOKEN = re.compile(r"Expo(nent)?PushToken\[[!-Z^-~]{1,200}\]|\w{8}(-\w{4}){3}-\
 class Device:
     name: str
     token: str = field(repr=False)
-    problem: str = ""  # What Expo last held against it.
+    problem: str = ""  # The last error that Expo reported for it.
 
 
 @dataclass
@@ -48,13 +49,13 @@ def load(state: Path) -> Registry:
         data = json.loads(path.read_bytes())
         if data["version"] > VERSION:
             raise UserError(f"{path} was written by a newer agent-notify. Upgrade this one.")
-        devices = [Device(**device) for device in data["devices"]]
-        return Registry(devices, [Ticket(**ticket) for ticket in data["tickets"]])
+        devices = [stored_json.build(Device, device) for device in data["devices"]]
+        return Registry(devices, [stored_json.build(Ticket, each) for each in data["tickets"]])
     except FileNotFoundError:
         return Registry()
     except OSError as error:
         raise UserError(f"{path} cannot be read: {error.strerror}. Check its owner.") from None
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise UserError(f"{path} is damaged. Delete it and add the devices again.") from None
 
 
@@ -63,7 +64,8 @@ def editing(state: Path) -> Iterator[Registry]:
     import filelock
 
     try:
-        with filelock.FileLock(private_dir(state) / "devices.lock", timeout=10, mode=0o600):
+        make_private_folder(state)
+        with filelock.FileLock(state / "devices.lock", timeout=10, mode=0o600):
             registry = load(state)
             yield registry
             text = json.dumps({"version": VERSION, **asdict(registry)})

@@ -1,22 +1,27 @@
 """Sessions, notifications and their receipts, shared by every worker and read by the commands."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from agent_notify.model import Delivery, Notice, Origin, Snooze
-from agent_notify.session import Request, Session, Wait
-from agent_notify.store import database
+from agent_notify.core.notices import Delivery, Notice, Snooze
+from agent_notify.core.session import Session
+from agent_notify.core.terminal import Terminal
+from agent_notify.store import database, stored_json
 
 FILE = "history.db"
+BAD_ROWS = "history.bad-rows"
 DAY = 86_400
 KEPT_FOR = 30 * DAY
 IDS_KEPT_FOR = 7 * DAY
 MOST_NOTICES = 200_000
-NEVER_STORED = ("cwd", "transcript", "home", "arguments", "wants_title")
 
+T = TypeVar("T")
+
+# The column `desk` holds a login, and the table `places` holds terminals.
 MIGRATIONS = (
     """
     CREATE TABLE sessions (key TEXT PRIMARY KEY, agent, updated, ended, data);
@@ -43,6 +48,7 @@ MIGRATIONS = (
 
 class History:
     def __init__(self, state: Path) -> None:
+        self.state = state
         self.db = database.connect(state / FILE, MIGRATIONS)
         self.db.execute("PRAGMA foreign_keys = ON")
 
@@ -50,8 +56,8 @@ class History:
         return database.transaction(self.db)
 
     def save_session(self, session: Session) -> None:
-        fields = {name: value for name, value in vars(session).items() if name not in NEVER_STORED}
-        row = (session.key, session.agent, session.updated, session.ended, _dump(fields))
+        data = stored_json.dump(session)
+        row = (session.key, session.agent, session.updated, session.ended, data)
         self.db.execute("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?)", row)
 
     def session(self, key: str) -> Session | None:
@@ -80,10 +86,11 @@ class History:
         return self.db.execute(query, (scope, request_id, now, now - IDS_KEPT_FOR)).rowcount > 0
 
     def save_notice(self, notice: Notice, deliveries: Iterable[Delivery] = ()) -> None:
+        data = stored_json.dump(notice)
         self.db.execute(
             "INSERT INTO notices VALUES (NULL, ?, ?, ?, ?, ?, ?)"
             " ON CONFLICT (token) DO UPDATE SET data = excluded.data",
-            (notice.token, notice.at, notice.scope, notice.request_id, notice.kind, _dump(notice)),
+            (notice.token, notice.at, notice.session_key, notice.request_id, notice.kind, data),
         )
         for delivery in deliveries:
             self.save_delivery(delivery)
@@ -96,6 +103,7 @@ class History:
 
     def notices_named(self, scope: str, request_id: str, now: float) -> list[Notice]:
         since = now - IDS_KEPT_FOR
+        # A `+` before a column keeps SQLite from choosing that column's index.
         return self._notices("scope = ? AND request_id = ? AND +at > ?", scope, request_id, since)
 
     def count_sent(self, scope: str, kinds: tuple[str, ...], since: float, until: float) -> int:
@@ -110,7 +118,7 @@ class History:
     def save_delivery(self, delivery: Delivery) -> None:
         self.db.execute(
             """
-            INSERT INTO deliveries VALUES (:token, :channel, :desk, :target, :due, :status,
+            INSERT INTO deliveries VALUES (:token, :channel, :login, :target, :due, :status,
                 :reason, :explanation, :handle, :attempts)
             ON CONFLICT (token, channel) DO UPDATE
             SET (target, due, status, reason, explanation, handle, attempts)
@@ -123,17 +131,17 @@ class History:
         rows = self.db.execute("SELECT * FROM deliveries WHERE token = ? ORDER BY rowid", (token,))
         return [Delivery(*row) for row in rows]
 
-    def unfinished(self, desk: str) -> list[Delivery]:
+    def unfinished_deliveries(self, login: str) -> list[Delivery]:
         query = "SELECT * FROM deliveries WHERE desk = ? AND due IS NOT NULL ORDER BY +rowid"
-        return [Delivery(*row) for row in self.db.execute(query, (desk,))]
+        return [Delivery(*row) for row in self.db.execute(query, (login,))]
 
-    def save_place(self, name: str, terminal: object, now: float) -> None:
-        self.db.execute("REPLACE INTO places VALUES (?, ?, ?)", (name, now, _dump(terminal)))
+    def save_terminal(self, name: str, terminal: Terminal, now: float) -> None:
+        row = (name, now, stored_json.dump(terminal))
+        self.db.execute("REPLACE INTO places VALUES (?, ?, ?)", row)
 
-    def place(self, name: str) -> dict[str, Any]:
-        """The fields of a `focus.Terminal`."""
-        row = self.db.execute("SELECT data FROM places WHERE name = ?", (name,)).fetchone()
-        return dict(json.loads(row[0])) if row else {}
+    def terminal(self, name: str) -> Terminal:
+        found = self._load("places", partial(stored_json.build, Terminal), "name = ?", name)
+        return found[0] if found else Terminal()
 
     def snooze(self, snooze: Snooze) -> None:
         self.db.execute("REPLACE INTO snoozes VALUES (?, ?, ?)", snooze)
@@ -159,24 +167,25 @@ class History:
             self.db.execute("DELETE FROM seen WHERE at < ?", (now - IDS_KEPT_FOR,))
 
     def _sessions(self, where: str, *values: object) -> list[Session]:
-        rows = self.db.execute(f"SELECT data FROM sessions WHERE {where}", values)
-        return [_session(json.loads(data)) for (data,) in rows]
+        return self._load("sessions", stored_json.build_session, where, *values)
 
     def _notices(self, where: str, *values: object) -> list[Notice]:
-        rows = self.db.execute(f"SELECT data FROM notices WHERE {where}", values)
-        return [Notice(**json.loads(data)) for (data,) in rows]
+        return self._load("notices", partial(stored_json.build, Notice), where, *values)
 
+    def _load(self, table: str, build: Callable[[Any], T], where: str, *values: object) -> list[T]:
+        found = []
+        query = f"SELECT rowid, data FROM {table} WHERE {where}"
+        for number, data in self.db.execute(query, values).fetchall():
+            try:
+                found.append(build(json.loads(data)))
+            except (ValueError, LookupError, TypeError, AttributeError):
+                self._set_aside(table, number, data)
+        return found
 
-def _dump(value: object) -> str:
-    return json.dumps(value, default=vars, separators=(",", ":"))
-
-
-def _session(fields: dict[str, Any]) -> Session:
-    fields["origin"] = Origin(**fields["origin"])
-    fields["wait"] = fields["wait"] and Wait(**fields["wait"])
-    fields["requests"] = {key: Request(**request) for key, request in fields["requests"].items()}
-    wait = fields["wait"]
-    for request in fields["requests"].values():
-        if wait and not request.kind:  # Release 0.1.0 kept these on the wait alone.
-            request.id, request.kind, request.text = wait.id, wait.kind, wait.text
-    return Session(**fields)
+    def _set_aside(self, table: str, number: int, data: object) -> None:
+        """A row that cannot be read moves to a file, so that it stops nothing and is not lost."""
+        path = self.state / BAD_ROWS
+        path.touch(0o600)
+        with path.open("a", encoding="utf-8") as file:
+            print(json.dumps({"table": table, "data": data}, default=repr), file=file)
+        self.db.execute(f"DELETE FROM {table} WHERE rowid = ?", (number,))

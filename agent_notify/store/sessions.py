@@ -2,9 +2,9 @@
 
 import time
 
-from agent_notify.session import Session
-from agent_notify.store import processes
+from agent_notify.core.session import Session
 from agent_notify.store.history import DAY, History
+from agent_notify.system import processes
 
 
 def live(history: History) -> list[Session]:
@@ -15,14 +15,14 @@ def live(history: History) -> list[Session]:
 
 
 def still_open(sessions: list[Session], now: float) -> list[Session]:
-    """After a day's silence, a process vouches only for its latest session and its blocked ones."""
+    """After a day with no event, only a living process's latest and blocked sessions are open."""
     latest = {each.pid: each for each in sorted(sessions, key=lambda each: each.updated)}
 
     def is_open(session: Session) -> bool:
-        is_vouched_for = latest[session.pid] is session or _rank(session) == 0
-        return now - session.updated < DAY or (bool(session.born) and is_vouched_for)
+        is_current = latest[session.pid] is session or _rank(session) == 0
+        return now - session.updated < DAY or (bool(session.process_start) and is_current)
 
-    return [each for each in sessions if is_open(each) and processes.alive(each)]
+    return [each for each in sessions if is_open(each) and processes.is_alive(each)]
 
 
 def since(session: Session) -> float:
@@ -32,5 +32,5 @@ def since(session: Session) -> float:
 
 def _rank(session: Session) -> int:
     if session.wait:
-        return 0 if session.wait.blocked else 1
+        return 0 if session.wait.is_blocked else 1
     return 2 if session.state == "working" else 3

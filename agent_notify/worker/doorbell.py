@@ -1,4 +1,4 @@
-"""The listening end of the pipe that `Spool.knock` writes to."""
+"""The listening end of the pipe that `Spool.wake` writes to."""
 
 import asyncio
 import os
@@ -23,7 +23,7 @@ async def listening(path: str, on_ring: Callable[[], None]) -> AsyncIterator[Non
         finally:
             server.close()
     else:
-        # Open for writing too, or it would read as ended between rings.
+        # It is opened for writing too, or it would read as ended between rings.
         bell = os.open(path, os.O_RDWR | os.O_NONBLOCK)
         with open(os.devnull) as null:
             os.dup2(null.fileno(), 0)  # Stdin was the same pipe, until now.

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from agent_notify.cli.app import run
-from agent_notify.store import record
+from agent_notify.store import manifest
 
 SECRETS = """\
 webhook.a.url = "https://me:SECRET@SECRET.example.org/SECRET?SECRET"
@@ -97,7 +97,7 @@ def test_a_typo_in_the_file_is_shown_and_can_be_unset(home, config):
 def test_a_new_destination_prints_the_setup_command_until_it_is_allowed(home, config):
     args = "set", "webhook.phone.url", "ntfy://127.0.0.1/SECRET"
     assert "`agent-notify setup --desktop --webhook`" in config(*args)
-    record.save(home.state, record.Record({"codex": ["webhook"]}, {}))
+    manifest.save(home.state, manifest.Manifest({"codex": ["webhook"]}, {}))
     assert config(*args) == 'webhook.phone.url = "ntfy://***"'
 
 

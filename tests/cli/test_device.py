@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-from agent_notify.store import record
+from agent_notify.store import manifest
 
 TOKEN = "ExponentPushToken[SECRET]"
 
 
 @pytest.mark.slow
 def test_a_device_is_added_listed_and_removed_without_showing_its_token(home):
-    record.save(home.state, record.Record({"codex": ["desktop", "webhook"]}, {}))
+    manifest.save(home.state, manifest.Manifest({"codex": ["desktop", "webhook"]}, {}))
     added = home.run("device", "add", TOKEN, "--name", "[red]pixel")
     assert "`agent-notify setup --desktop --webhook --push`" in added.stdout
     table, data = home.run("device", "list"), home.run("device", "list", "--json")

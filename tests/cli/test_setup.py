@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from agent_notify.store import record
+from agent_notify.store import grants
 from tests.rig.terminal import Terminal
 
 pytestmark = pytest.mark.slow
@@ -19,7 +19,7 @@ def test_with_no_agent_it_says_so_and_succeeds(home):
     done = home.run("setup", "--webhook")
     assert done.returncode == 0
     assert "No agent found" in done.stdout and "config set webhook" in done.stdout
-    assert record.consent(home.state, "", False) == {"desktop", "webhook"}
+    assert grants.of(home.state, "", False) == {"desktop", "webhook"}
 
 
 def test_it_prints_what_changed_and_what_is_left_and_exits_1_for_a_refusal(home):
@@ -60,7 +60,7 @@ def test_variables_are_honoured_and_remove_does_without_them(home, variable, plu
     assert {name.rpartition("/")[2] for name in files(home)} <= {"install.json", "setup.lock"}
     assert list(home.state.parent.iterdir()) == [home.state]
     for folder in (home.path / "s/agent-notify", home.state):
-        assert record.consent(folder, "codex", True) == set()
+        assert grants.of(folder, "codex", True) == set()
 
 
 def test_setups_at_the_same_time_lose_nothing(home):
@@ -68,7 +68,7 @@ def test_setups_at_the_same_time_lose_nothing(home):
     command = [home.executable, "setup", "--push", "--agent"]
     running = [home.spawn(*command, agent, stdout=subprocess.DEVNULL) for agent in agents]
     assert [each.wait() for each in running] == [0] * 4
-    assert all(record.consent(home.state, agent, True) == {"push"} for agent in agents)
+    assert all(grants.of(home.state, agent, True) == {"push"} for agent in agents)
     assert len(json.loads((home.path / ".codex/hooks.json").read_text())["hooks"]["Stop"]) == 1
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from agent_notify import config
 from agent_notify.config import keys, view
-from agent_notify.config.schema import Desktop, Hold, Push, Quiet, Settings, Webhook
+from agent_notify.core.settings import Desktop, Hold, Push, Quiet, Settings, Webhook
 from agent_notify.errors import UserError
 from tests.rig import REPO
 

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from agent_notify.inbox.store import Inbox, Letter, new_id
+from agent_notify.inbox.store import Inbox, Message, new_id
 from tests.rig.mcp import grant
 
 
@@ -20,6 +20,6 @@ def store(inbox):
 
     def store(recipient, text="A confidential message", sender="", at=None):
         names = (new_id(), sender, new_id(), recipient, recipient)
-        return inbox.add(Letter(*names, None, at or time.time(), None, None, text))
+        return inbox.add(Message(*names, None, at or time.time(), None, None, text))
 
     return store

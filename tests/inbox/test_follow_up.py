@@ -6,10 +6,10 @@ import time
 
 import pytest
 
+from agent_notify.core.session import Session, Wait
 from agent_notify.inbox import flags
-from agent_notify.session import Session, Wait
-from agent_notify.store.processes import GONE
-from agent_notify.worker.mail import Mail
+from agent_notify.inbox.follow_up import FollowUp
+from agent_notify.system.processes import GONE
 from tests.rig.mcp import grant
 
 UNREAD = "📬 Claude Code has unread messages"
@@ -19,13 +19,16 @@ class Office:
     def __init__(self, inbox):
         self.inbox, self.told, self.now = inbox, [], time.time()
         self.sessions = [
-            Session(agent, "s", self.now, desk="here", installed=True)
+            Session(agent, "s", self.now, login="here", installed=True)
             for agent in ("claude", "opencode")
         ]
-        self.mail = Mail(inbox.state, "here", lambda _, title, id: self.told.append(title))
+        by_key = {session.key: session for session in self.sessions}
+        self.follow_up = FollowUp(
+            inbox.state, "here", by_key.get, lambda _, title, id: self.told.append(title)
+        )
 
     def tick(self):
-        return self.mail.tick(self.now, lambda: self.sessions)
+        return self.follow_up.tick(self.now)
 
     def woken(self, key="claude:s"):
         return self.inbox.flags(key).take(flags.WAKE)
@@ -52,7 +55,7 @@ def office(inbox):
         ({"wait": Wait("w", "finished", 0, 0)}, (3, 45)),
         ({"headless": True}, (0, 45)),
         ({"ended": True}, (0, 45)),
-        ({"born": GONE}, (0, 45)),
+        ({"process_start": GONE}, (0, 45)),
         ({"installed": False}, (0, 45)),
         ({"began": 1.0}, (0, 600)),
         ({"wait": Wait("w", "plan", 0, 0)}, (0, 600)),
@@ -61,10 +64,10 @@ def office(inbox):
 )
 def test_unread_mail_is_nudged_for_a_while_and_then_told_once(office, store, change, outcome):
     vars(office.sessions[0]).update(change)
-    letter = store("claude:s", at=office.now)
+    message = store("claude:s", at=office.now)
     assert office.run_out() == outcome
     assert (office.tick(), office.told) == (None, [UNREAD])
-    assert office.inbox.read("claude:s") == [letter]
+    assert office.inbox.read("claude:s") == [message]
 
 
 def test_a_busy_session_is_woken_when_its_turn_ends_and_reading_ends_the_nudges(office, store):
@@ -79,9 +82,9 @@ def test_a_busy_session_is_woken_when_its_turn_ends_and_reading_ends_the_nudges(
 
 def test_nobody_is_woken_without_consent_or_from_another_desk(home, office, store):
     store("claude:s")
-    office.sessions[0].desk = "there"
+    office.sessions[0].login = "there"
     assert (office.tick(), office.woken()) == (None, False)
-    office.sessions[0].desk = "here"
+    office.sessions[0].login = "here"
     grant(home, "mcp")
     assert office.run_out() == (0, 45)
 
@@ -95,7 +98,7 @@ def test_two_agents_stop_waking_each_other_until_the_user_prompts_one(office, st
             office.tick()
             if not office.woken(recipient):
                 return turns
-            office.inbox.acknowledge([letter.id for letter in office.inbox.read(recipient)])
+            office.inbox.acknowledge([message.id for message in office.inbox.read(recipient)])
             sender, recipient = recipient, sender
         return None
 

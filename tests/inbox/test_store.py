@@ -6,21 +6,21 @@ import time
 
 import pytest
 
+from agent_notify.core.session import Session
 from agent_notify.errors import UserError
 from agent_notify.inbox import directory
 from agent_notify.inbox import store as storage
-from agent_notify.session import Session
 
 # Each goes on from its last confirmed message, so a kill makes it retry the one in doubt.
 SENDER = """
 import sys, time, pathlib
-from agent_notify.inbox import post, store
-from agent_notify.session import Session
+from agent_notify.inbox import exchange, store
+from agent_notify.core.session import Session
 state, name, log = pathlib.Path(sys.argv[1]), sys.argv[2], pathlib.Path(sys.argv[3])
 inbox, reader = store.Inbox(state), Session("aider", "reader")
 with log.open("ab", buffering=0) as confirmed:
     for n in range(len(log.read_text().split()), 125):
-        sent = post.send(inbox, [reader], f"aider:{name}", "reader", str(n), request_id=str(n))
+        sent = exchange.send(inbox, [reader], f"aider:{name}", "reader", str(n), request_id=str(n))
         confirmed.write(f"{sent['id']}\\n".encode())
         time.sleep(0.01)
 """
@@ -30,9 +30,9 @@ from agent_notify.inbox import store
 inbox = store.Inbox(pathlib.Path(sys.argv[1]))
 with open(sys.argv[3], "ab", buffering=0) as handled:
     while True:
-        for letter in inbox.read("aider:reader", 2000)[:1]:
-            handled.write(f"{letter.id}\\n".encode())
-            inbox.acknowledge([letter.id])
+        for message in inbox.read("aider:reader", 2000)[:1]:
+            handled.write(f"{message.id}\\n".encode())
+            inbox.acknowledge([message.id])
         time.sleep(0.02)
 """
 
@@ -66,11 +66,11 @@ def test_no_confirmed_message_is_lost_doubled_or_reordered_by_kills(home):
     offered = inbox.read("aider:reader")
     for name in senders:
         stored = inbox.latest_from(f"aider:{name}", 1000)
-        assert [letter.id for letter in stored] == logs[name].read_text().split()
-        assert [letter.text for letter in stored] == [str(n) for n in range(125)]
-        assert {letter.id for letter in stored if letter.acknowledged_at} <= handled
-        pending = [letter.id for letter in stored if not letter.acknowledged_at]
-        assert [letter.id for letter in offered if letter.sender == f"aider:{name}"] == pending
+        assert [message.id for message in stored] == logs[name].read_text().split()
+        assert [message.text for message in stored] == [str(n) for n in range(125)]
+        assert {message.id for message in stored if message.acknowledged_at} <= handled
+        pending = [message.id for message in stored if not message.acknowledged_at]
+        assert [message.id for message in offered if message.sender == f"aider:{name}"] == pending
     assert 0 < len(offered) < 1000
     assert inbox.db.execute("PRAGMA integrity_check").fetchone() == ("ok",)
 
@@ -92,7 +92,7 @@ def test_only_acknowledged_messages_expire(inbox, store):
     kept, done = store("codex:a"), store("codex:gone")
     inbox.acknowledge([done.id])
     for id in ("a", "gone"):
-        directory.note(inbox, Session("codex", id, time.time()))
+        inbox.note_session(Session("codex", id, time.time()))
     store("codex:b", at=time.time() + 31 * 86_400)
     assert inbox.read("codex:a") == [kept]
     assert [session.id for session in directory.everyone(inbox)] == ["a"]

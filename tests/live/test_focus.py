@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from agent_notify.focus import presence
-from tests.focus.stage import X11, Pty, Sway, Tmux
+from agent_notify.system import presence
 from tests.rig import eventually, need
 from tests.rig.desktop import Desktop
+from tests.terminals.stage import X11, Pty, Sway, Tmux
 
 SSH = {"SSH_CONNECTION": "192.0.2.1 50000 192.0.2.2 22"}
 APPROVAL = "🔐 aider needs approval"

@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.focus.stage import X11, Tmux
 from tests.rig import eventually
 from tests.rig.banners import TITLES, wire
 from tests.rig.codex import Codex
 from tests.rig.opencode import OpenCode
+from tests.terminals.stage import X11, Tmux
 
 
 @pytest.mark.parametrize("name", ["codex", "opencode"])

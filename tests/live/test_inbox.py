@@ -12,7 +12,7 @@ from tests.rig.model import PRIVATE
 from tests.rig.steps import Say, Stall
 
 NUDGE = "agent-notify: 1 message pending"
-TEXT = f"A {PRIVATE} letter"
+TEXT = f"A {PRIVATE} message"
 
 
 def tool(agent, name, **arguments):

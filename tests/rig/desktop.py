@@ -5,6 +5,10 @@ import signal
 import subprocess
 from dataclasses import dataclass, field
 
+from agent_notify.channels.desktop import connect
+from agent_notify.channels.desktop.banners import Banners
+from agent_notify.channels.desktop.channel import DesktopChannel
+from agent_notify.core.settings import Settings
 from tests.rig.programs import need
 from tests.rig.waiting import eventually
 
@@ -43,6 +47,11 @@ class Banner:
     actions: list = field(repr=False)
     hints: dict = field(repr=False)
     timeout: int = field(repr=False)
+
+
+def checks(state):
+    """What `doctor` says of this process's desktop."""
+    return DesktopChannel(Settings().desktop, Banners(connect(state, print))).checks()
 
 
 def start_display(home, size="1280x800"):

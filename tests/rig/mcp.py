@@ -3,13 +3,14 @@
 import json
 import subprocess
 
-from agent_notify.store import record
+from agent_notify import agents
+from agent_notify.store import manifest
 
 
 def grant(home, *grants):
     """The consent that `setup` records, for all three agents."""
-    granted = {agent: ["desktop", *grants] for agent in record.WIRABLE}
-    record.save(home.state, record.Record(granted, {}))
+    granted = {agent: ["desktop", *grants] for agent in agents.NAMES}
+    manifest.save(home.state, manifest.Manifest(granted, {}))
 
 
 class Server:

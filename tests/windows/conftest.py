@@ -38,7 +38,7 @@ class Centre:
 def clean_registry():
     yield
     if sys.platform == "win32":
-        from agent_notify.channels.desktop import registry
+        from agent_notify.channels.desktop.windows import registry
 
         registry.unregister()
 

@@ -11,8 +11,8 @@ import psutil
 import pytest
 from filelock import FileLock, Timeout
 
-from agent_notify.channels.desktop import registry
-from agent_notify.spool import Spool
+from agent_notify.channels.desktop.windows import registry
+from agent_notify.spool.records import Spool
 from tests.rig import eventually
 
 WINE = hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
@@ -72,21 +72,21 @@ def test_the_worker_holds_its_lock_and_its_pipe_until_it_leaves(home, hook, toas
     home.env["AGENT_NOTIFY_LINGER"] = "3"
     spool = Spool(home.state)
     lock = FileLock(os.path.join(spool.folder, "worker.lock"), timeout=0)
-    assert not spool.knock()
+    assert not spool.wake()
     hook("finished")
     toasts(1)
-    assert spool.knock()
+    assert spool.wake()
     with pytest.raises(Timeout):
         lock.acquire()
     eventually(lambda: not home.processes())
     with lock:
-        assert not spool.knock()
+        assert not spool.wake()
 
 
 def test_a_busy_pipe_is_not_taken_for_a_missing_worker(home, hook, toasts):
     hook("finished")
     toasts(1)
-    assert all(Spool(home.state).knock() for _ in range(200))
+    assert all(Spool(home.state).wake() for _ in range(200))
 
 
 def test_ten_cold_hooks_give_ten_toasts_from_one_worker(hook, toasts):

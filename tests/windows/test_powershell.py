@@ -9,9 +9,9 @@ import shutil
 import pytest
 
 from agent_notify.agents.hook_lines import powershell_line
-from agent_notify.channels import sound
-from agent_notify.channels.desktop import connect, wsl
-from agent_notify.model import Message
+from agent_notify.channels.desktop import connect, sound
+from agent_notify.channels.desktop.windows import wsl
+from agent_notify.core.notices import Alert
 from tests.rig import CACHE, REPO, need
 
 PWSH = CACHE / "windows/powershell/bin/pwsh"
@@ -74,7 +74,7 @@ def toasts(home, monkeypatch):
 
 
 async def send(backend):
-    message = Message(HOSTILE, " <b>", "finished", TOKEN)
+    message = Alert(HOSTILE, " <b>", "finished", TOKEN)
     return await backend.ready() or await backend.show(message, False)
 
 

@@ -9,12 +9,13 @@ from xml.etree import ElementTree
 import pytest
 
 from agent_notify.channels import desktop
-from agent_notify.channels.desktop import registry, windows
-from agent_notify.model import Message
+from agent_notify.channels.desktop.windows import native, registry
+from agent_notify.core.notices import Alert
+from tests.rig.desktop import checks
 from tests.windows import winrt_stand_in
 
 TOKEN = "0123456789abcdef" * 2
-MESSAGE = Message("a<b & c 設計🚀", "</text>", "approval", TOKEN)
+MESSAGE = Alert("a<b & c 設計🚀", "</text>", "approval", TOKEN)
 
 
 @pytest.fixture
@@ -84,16 +85,16 @@ def test_the_outcome_is_what_windows_said(centre, send, state, status, reason):
 
 
 def test_a_late_toast_is_unknown_and_can_be_withdrawn(centre, send, monkeypatch):
-    monkeypatch.setattr(windows, "SHOW_WITHIN", 0.2)
+    monkeypatch.setattr(native, "SHOW_WITHIN", 0.2)
     centre.behave("slow")
     outcome = send()
     assert (outcome.status, outcome.handle) == ("unknown", f"toast {TOKEN}")
 
 
 def test_doctor_tells_that_toasts_are_off_and_registers_nothing(home, centre, send):
-    assert [check.status for check in desktop.checks(home.state)] == ["ok", "ok"]
+    assert [check.status for check in checks(home.state)] == ["ok", "ok"]
     centre.behave("off")
-    assert [check.status for check in desktop.checks(home.state)] == ["ok", "broken"]
+    assert [check.status for check in checks(home.state)] == ["ok", "broken"]
     with pytest.raises(FileNotFoundError):
         value(registry.SENDER, "DisplayName")
 

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import shutil
 import sqlite3
 import stat
 import sys
@@ -15,9 +14,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-import agent_notify
-from agent_notify import agents, spool
+from agent_notify import agents
+from agent_notify.spool import records
 from agent_notify.store.history import MIGRATIONS, History
+from tests.rig.copies import Copy
 from tests.rig.desktop import Desktop
 from tests.rig.programs import need
 from tests.rig.waiting import eventually
@@ -82,13 +82,13 @@ def test_a_worker_killed_at_random(home, desktop):
     rng, names = random.Random(2), []
     for turn in range(6):
         home.hook("", event("ping", "working"))
-        eventually(spool.Spool(home.state).knock)
+        eventually(records.Spool(home.state).wake)
         names += [f"s{turn}-{number}" for number in range(5)]
         for name in names[-5:]:
-            fields = agents.reduce("", event(name)) | {"at": time.time()}
-            spool.Spool(home.state).put({"event": fields, "origin": {}, "installed": False})
+            fields = agents.named("").reduce(event(name)) | {"at": time.time()}
+            records.Spool(home.state).put({"event": fields, "origin": {}, "installed": False})
         worker, *_ = home.workers()
-        spool.Spool(home.state).knock()
+        records.Spool(home.state).wake()
         time.sleep(rng.uniform(0, 0.06))
         worker.kill()
         kill_workers(home)
@@ -133,11 +133,9 @@ def test_a_worker_stopped_and_continued(home, desktop):
 
 
 def test_an_upgrade_while_a_banner_shows(home, desktop):
-    python = home.root / "venv/bin/python"
-    home.call(sys.executable, "-m", "venv", "--without-pip", home.root / "venv")
-    site = next(home.root.glob("venv/lib/python*/site-packages"))
-    (site / "libraries.pth").write_text(str(Path(psutil.__file__).parents[1]))
-    code = shutil.copytree(Path(agent_notify.__file__).parent, site / "agent_notify")
+    program = home.executable.resolve()
+    copy = Copy(home)
+    python, code = copy.python, copy.package
 
     def hook(payload):
         home.call(python, "-m", "agent_notify", "hook", input=json.dumps(payload))
@@ -148,7 +146,7 @@ def test_an_upgrade_while_a_banner_shows(home, desktop):
     (code / "__init__.py").write_text('__version__ = "0.0.1"')
     eventually(lambda: (now := home.workers()) and before not in now)
     # A newer release in another place takes over too.
-    home.hook("", event("b"))
+    home.call(program, "hook", input=json.dumps(event("b")))
     desktop.wait_for(2)
     eventually(lambda: [worker.cmdline()[0] != str(python) for worker in home.workers()] == [True])
     hook(event("a", "working"))
@@ -185,7 +183,7 @@ def test_two_desktops_on_one_home(home, desktop, display):
         home.hook("", event("b"), env={"DBUS_SESSION_BUS_ADDRESS": other.address})
         desktop.wait_for(1), other.wait_for(1)
         # An MCP server that was given no bus still reaches its session's desktop.
-        script = "import sys; from agent_notify.client import send; "
+        script = "import sys; from agent_notify.spool.client import send; "
         script += "send(sys.argv[1], {'title': 'Hi'}, {'agent': 'Agent', 'session': 'b'})"
         kill_workers(home)
         home.call(sys.executable, "-c", script, home.state, env={"DBUS_SESSION_BUS_ADDRESS": None})
@@ -231,7 +229,7 @@ def test_a_full_disk_refuses_sends_and_alerts_resume_with_space(home, desktop):
 
 @pytest.mark.parametrize("junk", [b"", b"\xff\x00{", b"[]", b'{"event": {"type": "x", "at": 1}}'])
 def test_a_corrupt_spool_file_stops_nothing(home, desktop, junk):
-    queue = spool.Spool(home.state)
+    queue = records.Spool(home.state)
     queue.prepare()
     Path(queue.records, "0.json").write_bytes(junk)
     home.hook("", event("a"))

@@ -1,1 +1,5 @@
 """Claude Code."""
+
+from agent_notify.agents.base import Agent
+
+AGENT = Agent("claude", "Claude Code", gives_its_pid=True)

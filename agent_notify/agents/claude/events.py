@@ -2,11 +2,12 @@
 
 import os
 
-from agent_notify.agents import Fields, Foreign, Malformed
-from agent_notify.agents.payload import digest, items, text
+from agent_notify.agents.base import Fields, Foreign, Malformed
+from agent_notify.fields import items, text
+from agent_notify.spool.lean_json import digest
 
 _KINDS = {"AskUserQuestion": "question", "ExitPlanMode": "plan"}
-_ECHOES = {
+_HINTS = {
     "permission_prompt": "approval",
     "elicitation_dialog": "question",
     "elicitation_url_dialog": "question",
@@ -20,7 +21,7 @@ _CAUSES = {
     "model_not_found": "unknown model",
 }
 _QUITS = ("prompt_input_exit", "clear", "logout", "resume")
-_WAKE_UP = "<task-notification>"
+WAKE_UP = "<task-notification>"
 
 
 def reduce(payload: Fields) -> Fields | None:
@@ -76,51 +77,64 @@ def _is_teammate(payload: Fields) -> bool:
 def _meaning(payload: Fields, actor: str) -> Fields | None:
     match payload.get("hook_event_name"):
         case "SessionStart":
-            return {"type": "start"}
+            return {"type": "session_started"}
         case "UserPromptSubmit":
             return _prompt(text(payload, "prompt"))
         case "PreToolUse":
-            return {"type": "call", "key": _key(payload), "call": text(payload, "tool_use_id")}
+            return {
+                "type": "tool_started",
+                "key": _key(payload),
+                "call": text(payload, "tool_use_id"),
+            }
         case "PermissionRequest":
             return _request(payload)
         case "PostToolUse" | "PostToolUseFailure":
-            return {"type": "answer", "key": _key(payload), "call": text(payload, "tool_use_id")}
+            return {
+                "type": "request_closed",
+                "key": _key(payload),
+                "call": text(payload, "tool_use_id"),
+            }
         case "PostToolBatch" | "SubagentStop":
-            return {"type": "settle"}
+            return {"type": "actor_done"}
         case "Elicitation":
             question = text(payload, "message")
-            return {"type": "ask", "kind": "question", "key": _form(payload), "text": question}
+            return {
+                "type": "request_opened",
+                "kind": "question",
+                "key": _form(payload),
+                "text": question,
+            }
         case "ElicitationResult":
-            return {"type": "answer", "key": _form(payload)}
+            return {"type": "request_closed", "key": _form(payload)}
         case "Notification":
             return _notification(text(payload, "notification_type"), text(payload, "message"))
         case "Stop":
             return _stop(payload)
         case "StopFailure":
             cause = _CAUSES.get(text(payload, "error"))
-            return {"type": "finish", "kind": "failed", "cause": cause}
+            return {"type": "turn_ended", "kind": "failed", "cause": cause}
         case "TeammateIdle":
             # A team is named after the start of its lead's session id.
             lead = "" if actor else text(payload, "team_name").removeprefix("session-")
             name = actor or text(payload, "teammate_name")
             return {"type": "teammate_idle", "actor": name, "lead": lead}
         case "Interrupt":
-            return {"type": "settle" if actor else "stop"}
+            return {"type": "actor_done" if actor else "interrupted"}
         case "SessionEnd":
-            return {"type": "end", "quit": payload.get("reason") in _QUITS}
+            return {"type": "session_ended", "quit": payload.get("reason") in _QUITS}
         case "CwdChanged" | "FileChanged":  # Only the inbox listens to these.
             return None
     raise Malformed("it is no event that setup subscribes to")
 
 
 def _prompt(prompt: str) -> Fields:
-    if not prompt.startswith(_WAKE_UP):
-        return {"type": "prompt", "key": _schedule_key(prompt)}
+    if not prompt.startswith(WAKE_UP):
+        return {"type": "prompted", "key": _schedule_key(prompt)}
     # The result of a shell, subagent or workflow is something that the session was waiting for.
     has_result = any(
-        "<status>" in part and "<summary>Monitor" not in part for part in prompt.split(_WAKE_UP)
+        "<status>" in part and "<summary>Monitor" not in part for part in prompt.split(WAKE_UP)
     )
-    return {"type": "resume", "unprompted": not has_result}
+    return {"type": "resumed", "unprompted": not has_result}
 
 
 def _schedule_key(prompt: str) -> str:
@@ -139,26 +153,26 @@ def _request(payload: Fields) -> Fields | None:
         return None
     kind = _KINDS.get(tool, "approval")
     shown = tool if kind == "approval" else text(payload, "tool_input", "questions", 0, "question")
-    return {"type": "ask", "kind": kind, "key": _key(payload), "text": shown}
+    return {"type": "request_opened", "kind": kind, "key": _key(payload), "text": shown}
 
 
 def _notification(name: str, message: str) -> Fields | None:
-    if name == "worker_permission_prompt":  # The only word of a request from a teammate's pane.
+    if name == "worker_permission_prompt":  # Nothing else tells of a request in a teammate's pane.
         teammate, _, tool = message.partition(" needs permission for ")
         kind = _KINDS.get(tool, "approval")
         return {
-            "type": "ask",
+            "type": "request_opened",
             "kind": kind,
             "actor": teammate if tool else "teammate",
             "key": digest(message),
             "text": tool if kind == "approval" else "",
         }
-    if name in _ECHOES:
+    if name in _HINTS:
         is_question = message.endswith("AskUserQuestion")
         is_plan = message.endswith(("for the plan", "ExitPlanMode"))
-        kind = "question" if is_question else "plan" if is_plan else _ECHOES[name]
-        return {"type": "echo", "kind": kind}
-    return {"type": "idle"} if name == "idle_prompt" else None
+        kind = "question" if is_question else "plan" if is_plan else _HINTS[name]
+        return {"type": "request_hinted", "kind": kind}
+    return {"type": "agent_idle"} if name == "idle_prompt" else None
 
 
 def _stop(payload: Fields) -> Fields:
@@ -167,12 +181,12 @@ def _stop(payload: Fields) -> Fields:
     wakers = [_schedule_key(text(cron, "prompt")) for cron in items(payload, "session_crons")]
     if "monitor" in running:
         wakers.append("monitor")
-    # Only the answer tells a new Stop from a repeat where turns have no id, or a lead's share one.
+    # Where turns have no id, or share one as a lead's do, the answer tells a Stop from a repeat.
     has_own_id = payload.get("prompt_id") and "teammate" not in running
     return {
-        "type": "finish",
+        "type": "turn_ended",
         "kind": "finished",
-        "excuse": "background_work" if "subagent" in running or "workflow" in running else "",
+        "reason": "background_work" if "subagent" in running or "workflow" in running else "",
         "key": "" if has_own_id else digest(payload.get("last_assistant_message")),
         "wakers": wakers[-64:],
         "teammates": running.count("teammate"),

@@ -11,10 +11,10 @@ from itertools import takewhile
 from agent_notify.agents.claude import status as status_file
 from agent_notify.agents.claude import team as team_files
 from agent_notify.agents.claude.status import Status
-from agent_notify.agents.evidence import records_backwards
-from agent_notify.agents.payload import text
-from agent_notify.model import Event
-from agent_notify.session import Session, Wait
+from agent_notify.agents.transcripts import entries_backwards
+from agent_notify.core.events import Event
+from agent_notify.core.session import Session, Wait
+from agent_notify.fields import text
 
 FLICKER = 0.25  # Between two dialogs the file may say "busy" for a moment.
 HOST_DECIDES = 1.0  # A program that answers requests by itself does so within this time.
@@ -22,19 +22,19 @@ WAKE_UP = 5.0  # A lead that a teammate wakes is at work within this time.
 
 
 def refine(session: Session, event: Event) -> list[Event]:
-    if event.type not in ("ask", "echo", "finish", "idle"):
+    if event.type not in ("request_opened", "request_hinted", "turn_ended", "agent_idle"):
         return [event]
     status = status_file.read(session)
     if status and status.is_background:
         session.nested = False  # Its service may descend from whichever session started that.
-    if event.type == "idle":
+    if event.type == "agent_idle":
         # The reminder never comes while a subagent runs, so nothing is left to wake the turn.
         is_busy = session.teammates or (status and status.value == "busy")
         return [_finish(session, event.at)] if session.paused and not is_busy else [event]
-    if event.type == "echo" and status:
+    if event.type == "request_hinted" and status:
         event = replace(event, certain=status.value == "waiting")
     if event.teammates and _has_working_teammate(session, event):
-        event = replace(event, excuse="background_work")
+        event = replace(event, reason="background_work")
     if event.wakers and session.self_driven:
         event = replace(event, typed=_was_typed(session, event.turn))
     if session.wants_title:
@@ -45,16 +45,22 @@ def refine(session: Session, event: Event) -> list[Event]:
 def observe(session: Session, now: float) -> list[Event]:
     wait, status = session.wait, status_file.read(session)
     if status and status.value == "waiting" and session.doubted_requests:
-        return [Event("echo", now, certain=True)] if now - status.since >= HOST_DECIDES else []
-    if wait and wait.blocked:
+        return (
+            [Event("request_hinted", now, certain=True)]
+            if now - status.since >= HOST_DECIDES
+            else []
+        )
+    if wait and wait.is_blocked:
         return _follow_dialogs(session, wait, status, now) if status else []
     if session.paused and session.teammates:
         return [_finish(session, now)] if _has_team_stopped(session, status, now) else []
-    if not wait or wait.kind != "finished" or wait.token or wait.echoed:
+    if not wait or wait.kind != "finished" or wait.token or wait.hinted:
         return []
     if session.teammates:
-        return [Event("pause", now)] if _is_team_busy(session, status, wait.since, now) else []
-    return [Event("busy", now)] if status and status.value == "busy" else []
+        return (
+            [Event("turn_paused", now)] if _is_team_busy(session, status, wait.since, now) else []
+        )
+    return [Event("agent_busy", now)] if status and status.value == "busy" else []
 
 
 def is_in_doubt(session: Session) -> bool:
@@ -62,16 +68,16 @@ def is_in_doubt(session: Session) -> bool:
 
 
 def _follow_dialogs(session: Session, wait: Wait, status: Status, now: float) -> list[Event]:
-    if status.value == "waiting" and not wait.witnessed:
-        return [Event("echo", now, certain=True)]
+    if status.value == "waiting" and not wait.confirmed:
+        return [Event("request_hinted", now, certain=True)]
     if status.value == "waiting":
         return _passed_dialogs(session, status)
-    if wait.witnessed and now - status.since >= FLICKER:
+    if wait.confirmed and now - status.since >= FLICKER:
         actors = {request.actor for request in session.requests.values()}
-        return [Event("settle", status.since, actor=actor) for actor in actors]
+        return [Event("actor_done", status.since, actor=actor) for actor in actors]
     # No dialog so far: another hook may have allowed the call. If the file is wrong, the
     # Notification that follows ends the hold.
-    return [] if wait.echoed or wait.token else [Event("busy", now)]
+    return [] if wait.hinted or wait.token else [Event("agent_busy", now)]
 
 
 def _passed_dialogs(session: Session, status: Status) -> list[Event]:
@@ -81,7 +87,7 @@ def _passed_dialogs(session: Session, status: Status) -> list[Event]:
     if not status.shows_question or len(earlier) == len(requests):
         return []
     return [
-        Event("answer", status.since, actor=request.actor, key=key)
+        Event("request_closed", status.since, actor=request.actor, key=key)
         for key, request in earlier
         if request.at < status.since
     ]
@@ -89,7 +95,7 @@ def _passed_dialogs(session: Session, status: Status) -> list[Event]:
 
 def _finish(session: Session, at: float) -> Event:
     """The finish of a paused turn that nothing has woken."""
-    finish = Event("finish", at, turn=session.turn, kind="finished")
+    finish = Event("turn_ended", at, turn=session.turn, kind="finished")
     return replace(finish, wakers=session.wakers, teammates=session.teammates)
 
 
@@ -123,22 +129,22 @@ def _has_team_stopped(session: Session, status: Status | None, now: float) -> bo
 
 def _was_woken_after(session: Session, at: float) -> bool:
     """Whatever starts or continues a turn is written to the transcript as a user's message."""
-    for record in records_backwards(session.transcript, b'"user"'):
-        if text(record, "type") == "user":
-            return datetime.fromisoformat(text(record, "timestamp")).timestamp() > at
+    for entry in entries_backwards(session.transcript, b'"user"'):
+        if text(entry, "type") == "user":
+            return datetime.fromisoformat(text(entry, "timestamp")).timestamp() > at
     return False
 
 
 def _was_typed(session: Session, turn: str) -> bool:
     """The user may type the very prompt that is scheduled."""
-    records = records_backwards(session.transcript, b'"turnOrigin"')
-    ours = (record for record in records if text(record, "promptId") == turn)
+    entries = entries_backwards(session.transcript, b'"turnOrigin"')
+    ours = (entry for entry in entries if text(entry, "promptId") == turn)
     return text(next(ours, None), "turnOrigin") == "human"
 
 
 def _title(session: Session) -> str:
     """The user's own name for the session, else the generated one."""
-    records = list(records_backwards(session.transcript, b'-title"', most=512 * 1024))
-    own = [text(record, "customTitle") for record in records]
-    generated = [text(record, "aiTitle") for record in records]
+    entries = list(entries_backwards(session.transcript, b'-title"', most=512 * 1024))
+    own = [text(entry, "customTitle") for entry in entries]
+    generated = [text(entry, "aiTitle") for entry in entries]
     return next(filter(None, [*own, session.title, *generated]), "")

@@ -4,9 +4,9 @@ import functools
 import re
 from pathlib import Path
 
-from agent_notify.agents.edits import program, release_of
+from agent_notify.agents.programs import program, release_of
 
-# Under the home folder. Editors and the desktop app bring a copy that is not on PATH.
+# Editors and the desktop app keep a copy under the home folder, which is not on PATH.
 _EXTENSION = "extensions/anthropic.claude-code-*/resources/native-binary/claude*"
 _APP = "Claude/claude-code/*"
 _BUNDLED = (
@@ -22,7 +22,7 @@ _BUNDLED = (
 
 @functools.cache
 def release() -> tuple[int, ...]:
-    """That of the program on PATH, else of the newest bundled one; () if none answers."""
+    """The release on PATH, else that of the newest bundled program, or () if none answers."""
     for path in filter(None, [program("claude"), *_bundled()]):
         if found := release_of(path, r"(\d+)\.(\d+)\.(\d+) \(Claude Code\)"):
             return found
@@ -30,7 +30,7 @@ def release() -> tuple[int, ...]:
 
 
 def _bundled() -> list[str]:
-    """The newest first, by the release in its path, since an update leaves the old one behind."""
+    """An update leaves the old program behind, so they are sorted with the newest first."""
     found = [str(path) for pattern in _BUNDLED for path in Path.home().glob(pattern)]
     return sorted(found, key=_release_in, reverse=True)
 

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_notify.agents.payload import text
-from agent_notify.session import Session
+from agent_notify.core.session import Session
+from agent_notify.fields import text
 
 
 class Status(NamedTuple):

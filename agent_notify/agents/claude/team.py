@@ -4,17 +4,18 @@ A Stop lists idle teammates as running, and no hook says that one has been given
 """
 
 import json
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from agent_notify.agents.claude import status
-from agent_notify.agents.payload import items, pick, text
-from agent_notify.session import Session, remember
-from agent_notify.store.processes import age
+from agent_notify.core.session import Session, remember
+from agent_notify.fields import items, pick, text
+from agent_notify.system import processes
 
 DELIVERY = 10.0  # A message is read, and a teammate's process starts, within this many seconds.
 
-_pids: dict[str, int] = {}  # By teammate, since searching the processes is slow.
+_pids: dict[str, int] = {}  # Each teammate's process is kept, since searching for it is slow.
 
 
 class Team(NamedTuple):
@@ -36,7 +37,7 @@ def _is_led_by(config: object, pid: int, now: float) -> bool:
     """A team that was left behind may name an earlier process with the same id."""
     claimed = pick(config, "leadProcess", "claimedAt")
     is_same_id = pick(config, "leadProcess", "pid") == pid
-    return is_same_id and isinstance(claimed, int) and now - claimed / 1000 < age(pid) + 1
+    return is_same_id and isinstance(claimed, int) and now - claimed / 1000 < processes.age(pid) + 1
 
 
 def _team(folder: Path, members: list[object], changed: float, now: float) -> Team:
@@ -56,14 +57,9 @@ def _team(folder: Path, members: list[object], changed: float, now: float) -> Te
 
 def _is_alive(agent_id: str) -> bool:
     """A teammate whose pane was closed stays on the list as active."""
-    import psutil
-
-    from agent_notify.focus import processes
-
     known = [_pids.pop(agent_id)] if agent_id in _pids else []
-    for process in processes.existing([*known, *psutil.pids()]):
-        command: list[str] = processes.ask(process.cmdline, [])
-        if agent_id in command:
+    for process in chain(processes.existing(known), processes.everyone()):
+        if agent_id in processes.arguments(process):
             remember(_pids, agent_id, process.pid)
             return True
     return False

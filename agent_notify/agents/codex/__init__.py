@@ -1,3 +1,6 @@
 """Codex."""
 
-REPORTS_FAILURES = (0, 164, 0)  # The first release with a hook for a failed model request.
+from agent_notify.agents.base import Agent
+
+AGENT = Agent("codex", "Codex")
+REPORTS_FAILURES = (0, 164, 0)  # The first release with a hook for a failed call to the model.

@@ -2,8 +2,9 @@
 
 import os
 
-from agent_notify.agents import NUDGE, Fields, Malformed
-from agent_notify.agents.payload import digest, pick, text
+from agent_notify.agents.base import NUDGE, Fields, Malformed
+from agent_notify.fields import pick, text
+from agent_notify.spool.lean_json import digest
 
 QUESTION = "request_user_input"
 ASYNC_QUESTION = "request_user_input_async"
@@ -35,14 +36,14 @@ def _meaning(payload: Fields, actor: str) -> Fields | None:
     tool, call = text(payload, "tool_name"), text(payload, "tool_use_id")
     match payload.get("hook_event_name"):
         case "SessionStart":
-            return {"type": "start", "forked": payload.get("source") == "fork"}
+            return {"type": "session_started", "forked": payload.get("source") == "fork"}
         case "UserPromptSubmit" if not actor:
             woken = text(payload, "prompt").startswith(NUDGE)
-            return {"type": "resume" if woken else "prompt"}
+            return {"type": "resumed" if woken else "prompted"}
         case "PreToolUse" if tool in (QUESTION, ASYNC_QUESTION):
             first = pick(payload, "tool_input", "questions", 0)
             return {
-                "type": "ask",
+                "type": "request_opened",
                 "kind": "question",
                 "id": f"{text(payload, 'turn_id')}:{call}",
                 "key": _key(payload),
@@ -53,30 +54,37 @@ def _meaning(payload: Fields, actor: str) -> Fields | None:
         case "PreToolUse" if tool == "request_permissions":  # It fires no PermissionRequest.
             never_asks = payload.get("permission_mode") == "bypassPermissions"
             return {
-                "type": "ask",
+                "type": "request_opened",
                 "kind": "approval",
                 "id": f"{text(payload, 'turn_id')}:{call}",
                 "key": _key(payload),
                 "text": tool,
                 "call": call,
-                "excuse": "not_asked" if never_asks else "",
+                "reason": "not_asked" if never_asks else "",
             }
         case "PreToolUse":
-            return {"type": "call", "key": _key(payload), "call": call}
+            return {"type": "tool_started", "key": _key(payload), "call": call}
         case "PermissionRequest":
-            return {"type": "ask", "kind": "approval", "key": _key(payload), "text": tool}
+            return {
+                "type": "request_opened",
+                "kind": "approval",
+                "key": _key(payload),
+                "text": tool,
+            }
         case "PostToolUse" if tool != ASYNC_QUESTION:  # That one returns before it is answered.
-            return {"type": "answer", "key": _key(payload), "call": call}
+            return {"type": "request_closed", "key": _key(payload), "call": call}
         case "PostModelRequest" if not actor:
-            return {"type": "stumble" if payload.get("status") == "failed" else "recover"}
+            return {
+                "type": "model_failed" if payload.get("status") == "failed" else "model_succeeded"
+            }
         case "Stop":
-            return {"type": "finish", "kind": "finished"}
+            return {"type": "turn_ended", "kind": "finished"}
         case "Interrupt":
-            return {"type": "settle" if actor else "stop"}
+            return {"type": "actor_done" if actor else "interrupted"}
         case "SubagentStop":
-            return {"type": "settle"}
+            return {"type": "actor_done"}
         case "SessionEnd":
-            return {"type": "end"}
+            return {"type": "session_ended"}
         case "UserPromptSubmit" | "PostToolUse" | "PostModelRequest":
             return None
     raise Malformed("it is no event that setup subscribes to")

@@ -2,16 +2,13 @@
 Its child processes show the moment that a command is approved."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 
-import psutil
-
 from agent_notify.agents.codex import REPORTS_FAILURES, transcript
-from agent_notify.agents.payload import pick, text
-from agent_notify.model import Event
-from agent_notify.session import Session
-from agent_notify.store import processes
+from agent_notify.core.events import Event
+from agent_notify.core.session import Session
+from agent_notify.fields import pick, text
+from agent_notify.system import processes
 
 LAST_RETRY = 30.0  # Longer than any pause between Codex's retries.
 YIELD = 10.0  # An approved command that runs longer than this never gets its PostToolUse.
@@ -33,19 +30,20 @@ _CAUSES = {
 def refine(session: Session, event: Event) -> list[Event]:
     if _is_exec(session):
         session.role = ""  # A person's `exec --ephemeral` has no transcript either.
-    if event.type in ("start", "prompt", "ask", "finish"):
+    if event.type in ("session_started", "prompted", "request_opened", "turn_ended"):
         event = replace(event, headless=_is_headless(session))
-    if event.type == "prompt":
-        session.failures_unreported = (0,) < transcript.release(session) < REPORTS_FAILURES
-    if event.type == "ask":
+    if event.type == "prompted":
+        release = transcript.release(session)
+        session.failures_unreported = bool(release) and release < REPORTS_FAILURES
+    if event.type == "request_opened":
         return _request(session, event)
-    if event.type == "finish" and not event.headless:
+    if event.type == "turn_ended" and not event.headless:
         return _stop(session, event)
-    if event.type == "call" and session.wait and not session.wait.blocked:
+    if event.type == "tool_started" and session.wait and not session.wait.is_blocked:
         last = transcript.last_milestone(session)
         is_late = last and (last.type, last.turn) == ("task_complete", event.turn)
         return [] if is_late else [event]
-    if event.type == "end":
+    if event.type == "session_ended":
         # `codex exec` exits at once, and may kill the hook that would have told of the failure.
         ending = _unreported_ending(session, event.at, patience=0)
         return [*(ending or _failure(session, event.at, patience=0)), event]
@@ -54,7 +52,7 @@ def refine(session: Session, event: Event) -> list[Event]:
 
 def observe(session: Session, now: float) -> list[Event]:
     events = [*_approved(session, now), *_follow_calls(session, now)]
-    if session.stumbled:
+    if session.retrying_since:
         return events + _failure(session, now, patience=LAST_RETRY)
     return events + (_unreported_ending(session, now, HOOK_ARRIVES) or _next_turn(session, now))
 
@@ -67,18 +65,20 @@ def _request(session: Session, event: Event) -> list[Event]:
     context = transcript.turn_context(session)
     if event.kind == "approval":
         if text(context, "approvals_reviewer") == "auto_review":
-            return [replace(event, excuse="auto_reviewed")]
-        return [Event("settle", event.at - YIELD, actor=event.actor), event]
+            return [replace(event, reason="auto_reviewed")]
+        return [Event("actor_done", event.at - YIELD, actor=event.actor), event]
     if context and not event.lasting and text(context, "collaboration_mode", "mode") != "plan":
-        return [replace(event, excuse="not_asked")]
+        return [replace(event, reason="not_asked")]
     return [event]
 
 
 def _stop(session: Session, event: Event) -> list[Event]:
     if transcript.has_plan(session, event.turn):
-        plan = replace(event, type="ask", kind="plan", id=f"{event.turn}:plan", key="plan")
-        return [replace(event, type="settle"), replace(plan, lasting=True), event]
-    return [replace(event, excuse="goal_active") if transcript.has_active_goal(session) else event]
+        plan = replace(
+            event, type="request_opened", kind="plan", id=f"{event.turn}:plan", key="plan"
+        )
+        return [replace(event, type="actor_done"), replace(plan, lasting=True), event]
+    return [replace(event, reason="goal_active") if transcript.has_active_goal(session) else event]
 
 
 def _next_turn(session: Session, now: float) -> list[Event]:
@@ -89,10 +89,12 @@ def _next_turn(session: Session, now: float) -> list[Event]:
     last = transcript.last_milestone(session)
     if last and last.type == "task_started":
         if last.turn not in ("", session.turn):
-            return [Event("resume", now, turn=last.turn)]
-        return [] if session.paused else [Event("busy", now)]  # Another hook blocked the Stop.
+            return [Event("resumed", now, turn=last.turn)]
+        return (
+            [] if session.paused else [Event("agent_busy", now)]
+        )  # Another hook blocked the Stop.
     if session.paused and now - session.paused >= GOAL_GOES_ON:
-        return [Event("finish", now, turn=session.turn, kind="finished")]
+        return [Event("turn_ended", now, turn=session.turn, kind="finished")]
     return []
 
 
@@ -103,40 +105,42 @@ def _follow_calls(session: Session, now: float) -> Iterator[Event]:
             continue
         is_running = transcript.is_call_running(session, request.call)
         if is_running is False:
-            yield Event("answer", now, actor=request.actor, key=key, call=request.call)
+            yield Event("request_closed", now, actor=request.actor, key=key, call=request.call)
         elif is_running and request.doubt == "not_asked" and now - request.at >= REFUSAL:
-            yield Event("echo", now, actor=request.actor, key=key, certain=True)
+            yield Event("request_hinted", now, actor=request.actor, key=key, certain=True)
 
 
 def _approved(session: Session, now: float) -> Iterator[Event]:
-    """A command that began before its request is not approved by running: it wants the network."""
+    """A command that starts after its request was approved.
+
+    One that was already running is asking for the network, so its running shows nothing.
+    """
     keys = {call: key for key in session.requests for call in session.calls.get(key, [])}
-    for child in processes.children(session.pid) if keys and session.born else ():
-        with suppress(psutil.Error):
-            process = psutil.Process(child)
-            key = keys.get(call := process.environ().get("CODEX_TOOL_CALL_ID", ""))
-            if (
-                key
-                and (request := session.requests.get(key))
-                and processes.age(child) < now - request.at
-            ):
-                yield Event("answer", now, actor=request.actor, key=key, call=call)
+    if not (keys and session.process_start):
+        return
+    for child in processes.existing(processes.children(session.pid)):
+        call = processes.environment(child).get("CODEX_TOOL_CALL_ID", "")
+        request = session.requests.get(keys.get(call, ""))
+        if request and processes.age(child.pid) < now - request.at:
+            yield Event("request_closed", now, actor=request.actor, key=keys[call], call=call)
 
 
 def _failure(session: Session, now: float, patience: float) -> list[Event]:
-    """No hook says that the retries are over. Without a transcript, silence has to."""
-    if session.began is None and not session.stumbled:
+    """No hook says that the retries are over. Without a transcript, a long silence shows it."""
+    if session.began is None and not session.retrying_since:
         return []
-    failed = Event("finish", now, turn=session.turn, kind="failed")
+    failed = Event("turn_ended", now, turn=session.turn, kind="failed")
     last = transcript.last_milestone(session)
     if not last:
-        return [failed] if session.stumbled and now - session.stumbled >= patience else []
+        return (
+            [failed] if session.retrying_since and now - session.retrying_since >= patience else []
+        )
     if last.turn not in ("", session.turn) or last.type == "task_started":
         # A headless run that exits in mid-turn, just after a failed request, has failed.
-        return [failed] if session.stumbled and session.headless and not patience else []
+        return [failed] if session.retrying_since and session.headless and not patience else []
     if last.type == "task_complete" and last.error:
         return [replace(failed, cause=_cause(pick(last.error, "codex_error_info")))]
-    return [Event("recover", now, turn=session.turn)]
+    return [Event("model_succeeded", now, turn=session.turn)]
 
 
 def _cause(info: object) -> str:
@@ -156,11 +160,11 @@ def _unreported_ending(session: Session, now: float, patience: float) -> list[Ev
     if patience and now - max(session.began, transcript.last_written(session)) < patience:
         return []
     if last.type == "turn_aborted":
-        return [Event("stop", now, turn=session.turn)] if last.turn == session.turn else []
+        return [Event("interrupted", now, turn=session.turn)] if last.turn == session.turn else []
     if transcript.ends_with_review(session):
-        return [Event("finish", now, turn=session.turn, kind="finished")]
+        return [Event("turn_ended", now, turn=session.turn, kind="finished")]
     cause = _cause(pick(last.error, "codex_error_info"))
-    failed = Event("finish", now, turn=session.turn, kind="failed", cause=cause)
+    failed = Event("turn_ended", now, turn=session.turn, kind="failed", cause=cause)
     return [failed] if last.turn == session.turn else []
 
 

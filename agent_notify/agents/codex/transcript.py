@@ -9,9 +9,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_notify.agents.evidence import records_backwards
-from agent_notify.agents.payload import pick, text
-from agent_notify.session import Session
+from agent_notify.agents.transcripts import entries_backwards
+from agent_notify.core.session import Session
+from agent_notify.fields import pick, text
 
 _MILESTONES = (b'"task_started"', b'"task_complete"', b'"turn_aborted"')
 
@@ -35,7 +35,7 @@ def header(session: Session) -> object:
 
 
 def release(session: Session) -> tuple[int, ...]:
-    """That of the Codex which began the session, or () if it is not known."""
+    """The release of the Codex which began the session, or () if it is not known."""
     return tuple(map(int, re.findall(r"\d+", text(header(session), "cli_version"))[:3]))
 
 
@@ -44,8 +44,8 @@ def last_written(session: Session) -> float:
 
 
 def last_milestone(session: Session) -> Milestone | None:
-    for record in records_backwards(str(_path(session)), *_MILESTONES):
-        payload = pick(record, "payload")
+    for entry in entries_backwards(str(_path(session)), *_MILESTONES):
+        payload = pick(entry, "payload")
         kind = text(payload, "type")
         if f'"{kind}"'.encode() in _MILESTONES:
             return Milestone(kind, text(payload, "turn_id"), pick(payload, "error"))
@@ -53,14 +53,14 @@ def last_milestone(session: Session) -> Milestone | None:
 
 
 def turn_context(session: Session) -> object:
-    records = records_backwards(str(_path(session)), b'"turn_context"')
-    contexts = (record for record in records if text(record, "type") == "turn_context")
+    entries = entries_backwards(str(_path(session)), b'"turn_context"')
+    contexts = (entry for entry in entries if text(entry, "type") == "turn_context")
     return pick(next(contexts, None), "payload")
 
 
 def has_plan(session: Session, turn: str) -> bool:
-    for record in records_backwards(str(_path(session)), b'"Plan"', *_MILESTONES):
-        payload = pick(record, "payload")
+    for entry in entries_backwards(str(_path(session)), b'"Plan"', *_MILESTONES):
+        payload = pick(entry, "payload")
         if text(payload, "turn_id") not in ("", turn) or text(payload, "type") == "task_started":
             break
         if text(payload, "item", "type") == "Plan":
@@ -69,15 +69,15 @@ def has_plan(session: Session, turn: str) -> bool:
 
 
 def ends_with_review(session: Session) -> bool:
-    records = records_backwards(str(_path(session)), b'"exited_review_mode"', b'"task_started"')
-    return text(next(records, None), "payload", "type") == "exited_review_mode"
+    entries = entries_backwards(str(_path(session)), b'"exited_review_mode"', b'"task_started"')
+    return text(next(entries, None), "payload", "type") == "exited_review_mode"
 
 
 def is_call_running(session: Session, call: str) -> bool | None:
     """Whether the tool call has yet to return, or None if the transcript does not show it."""
-    for record in records_backwards(str(_path(session)), call.encode(), most=256 * 1024):
-        kind = text(record, "payload", "type")
-        if text(record, "payload", "call_id") == call and kind.startswith("function_call"):
+    for entry in entries_backwards(str(_path(session)), call.encode(), most=256 * 1024):
+        kind = text(entry, "payload", "type")
+        if text(entry, "payload", "call_id") == call and kind.startswith("function_call"):
             return kind == "function_call"
     return None
 

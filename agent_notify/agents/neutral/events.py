@@ -2,17 +2,18 @@
 
 import os
 
-from agent_notify.agents import Fields, Malformed
-from agent_notify.agents.payload import digest, text
+from agent_notify.agents.base import Fields, Malformed
+from agent_notify.fields import text
+from agent_notify.spool.lean_json import digest
 
 _TYPES = {
-    "approval": "ask",
-    "question": "ask",
-    "plan": "ask",
-    "finished": "finish",
-    "failed": "finish",
-    "working": "prompt",
-    "ended": "end",
+    "approval": "request_opened",
+    "question": "request_opened",
+    "plan": "request_opened",
+    "finished": "turn_ended",
+    "failed": "turn_ended",
+    "working": "prompted",
+    "ended": "session_ended",
 }
 
 
@@ -20,7 +21,7 @@ def reduce(payload: Fields) -> Fields | None:
     kind, session, cwd = (text(payload, name) for name in ("kind", "session", "cwd"))
     if kind not in _TYPES:
         raise Malformed(f'its "kind" must be one of {", ".join(_TYPES)}')
-    is_wait = _TYPES[kind] in ("ask", "finish")
+    is_wait = _TYPES[kind] in ("request_opened", "turn_ended")
     request_id = text(payload, "request_id") if is_wait else ""
     return {
         "type": _TYPES[kind],
@@ -32,5 +33,5 @@ def reduce(payload: Fields) -> Fields | None:
         "cwd": cwd and os.path.abspath(cwd),
         "quit": kind == "ended",
         # A script may never say `working`, so only requests of a named session are merged.
-        "alone": is_wait and (_TYPES[kind] == "finish" or not session),
+        "alone": is_wait and (_TYPES[kind] == "turn_ended" or not session),
     }

@@ -1,1 +1,5 @@
 """OpenCode, V1 and V2."""
+
+from agent_notify.agents.base import Agent
+
+AGENT = Agent("opencode", "OpenCode")

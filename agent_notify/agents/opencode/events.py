@@ -1,18 +1,18 @@
 """What plugin.js pipes to the hook."""
 
-from agent_notify.agents import Fields, Malformed
-from agent_notify.agents.payload import pick, text
+from agent_notify.agents.base import Fields, Malformed
+from agent_notify.fields import pick, text
 
 _MEANINGS: dict[str, Fields] = {
-    "busy": {"type": "resume"},
-    "approval": {"type": "ask", "kind": "approval"},
-    "question": {"type": "ask", "kind": "question"},
-    "answered": {"type": "answer"},
-    "finished": {"type": "finish", "kind": "finished"},
-    "paused": {"type": "finish", "kind": "finished", "excuse": "background_work"},
-    "failed": {"type": "finish", "kind": "failed"},
-    "stopped": {"type": "stop"},
-    "deleted": {"type": "end", "quit": True},
+    "busy": {"type": "resumed"},
+    "approval": {"type": "request_opened", "kind": "approval"},
+    "question": {"type": "request_opened", "kind": "question"},
+    "answered": {"type": "request_closed"},
+    "finished": {"type": "turn_ended", "kind": "finished"},
+    "paused": {"type": "turn_ended", "kind": "finished", "reason": "background_work"},
+    "failed": {"type": "turn_ended", "kind": "failed"},
+    "stopped": {"type": "interrupted"},
+    "deleted": {"type": "session_ended", "quit": True},
 }
 _CAUSES = {
     "401": "authentication",
@@ -34,7 +34,9 @@ def reduce(payload: Fields) -> Fields | None:
         raise Malformed("it did not come from the plugin")
     if child and name == "busy":
         return None
-    meaning = {"type": "settle"} if child and name in ("stopped", "deleted") else _MEANINGS[name]
+    meaning = (
+        {"type": "actor_done"} if child and name in ("stopped", "deleted") else _MEANINGS[name]
+    )
     at, pid = pick(payload, "at"), pick(payload, "pid")
     return meaning | {
         "session": text(payload, "session"),
@@ -47,10 +49,11 @@ def reduce(payload: Fields) -> Fields | None:
         "cause": _cause(text(payload, "error"), text(payload, "status")),
         "headless": payload.get("headless") is True,
         "pid": pid if isinstance(pid, int) else 0,
-        # Hooks race each other to the spool, so the order is the plugin's to give.
+        # Hooks race each other to the spool, so the plugin gives each event its time.
         "at": at / 1000 if isinstance(at, int | float) else 0,
     }
 
 
 def _cause(error: str, status: str) -> str:
-    return _CAUSES.get(error) or _CAUSES.get(status) or ("server error" * status.startswith("5"))
+    otherwise = "server error" if status.startswith("5") else ""
+    return _CAUSES.get(error) or _CAUSES.get(status) or otherwise

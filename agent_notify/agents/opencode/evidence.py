@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from agent_notify.model import Event
-from agent_notify.session import Session
+from agent_notify.core.events import Event
+from agent_notify.core.session import Session
 
 REFUSAL = 5.0  # `opencode run` refuses a request by itself, well within this time.
 
@@ -16,7 +16,7 @@ def refine(session: Session, event: Event) -> list[Event]:
 def observe(session: Session, now: float) -> list[Event]:
     """The plugin reports every answer, so a request that stays open is being put to somebody."""
     is_asked = any(now - request.at >= REFUSAL for request in session.doubted_requests)
-    return [Event("echo", now, certain=True)] if is_asked else []
+    return [Event("request_hinted", now, certain=True)] if is_asked else []
 
 
 def is_in_doubt(session: Session) -> bool:

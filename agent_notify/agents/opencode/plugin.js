@@ -1,6 +1,6 @@
 // agent-notify's plugin for OpenCode V1 and V2. `agent-notify setup` writes this file and
 // `agent-notify remove` deletes it. It filters events and pipes them to the hook. If setup was
-// asked to, it also registers the MCP server and tells sessions of their mail.
+// asked to, it also registers the MCP server and tells sessions of their messages.
 import { spawn } from "node:child_process"
 import fs from "node:fs"
 import os from "node:os"
@@ -197,8 +197,8 @@ async function stamp(host, tool, id, args) {
 }
 
 // The files of inbox/flags.py. Each of these throws where the flag is not raised.
-const MAIL = `${INSTALL.state}/mail`
-const flag = (id, name) => `${MAIL}/${Buffer.from(`opencode:${id}`).toString("hex")}.${name}`
+const FLAGS = `${INSTALL.state}/mail`
+const flag = (id, name) => `${FLAGS}/${Buffer.from(`opencode:${id}`).toString("hex")}.${name}`
 const pending = (id) => fs.readFileSync(flag(id, "pending"), "utf8")
 const take = (id, name) => (fs.unlinkSync(flag(id, name)), pending(id))
 
@@ -211,15 +211,15 @@ function atPrompt(id) {
 const inMidTurn = (host, id) => within(1000, host.say(id, take(id, "new"), false))
 
 // Every OpenCode process sees the flag. The one that has run the session takes it.
-function watchMail(host) {
+function watchInbox(host) {
   if (!INSTALL.inbox || headless) return
   const changed = safely(async (_, name) => {
     const id = Buffer.from(name.split(".")[0], "hex").toString().replace("opencode:", "")
     if (host.sessions.has(id)) await host.say(id, take(id, "wake"), true)
   })
   try {
-    if (!fs.existsSync(MAIL)) fs.mkdirSync(MAIL, { mode: 0o700 })
-    return fs.watch(MAIL, { persistent: false }, changed).on("error", () => {})
+    if (!fs.existsSync(FLAGS)) fs.mkdirSync(FLAGS, { mode: 0o700 })
+    return fs.watch(FLAGS, { persistent: false }, changed).on("error", () => {})
   } catch {}
 }
 
@@ -278,7 +278,7 @@ export default {
       await ctx.client.session[wake ? "promptAsync" : "prompt"]({ path: { id }, body })
     }
     const host = { lookUp, say, directory: ctx.directory, sessions: new Set() }
-    const watcher = watchMail(host)
+    const watcher = watchInbox(host)
     const dispose = () => (watcher?.close(), flush())
     return { event: async ({ event }) => receive(host, event), dispose, ...hooksV1(host) }
   },
@@ -289,7 +289,7 @@ export default {
     const lookUp = async (sessionID) => ctx.session.get({ sessionID })
     const say = (sessionID, text, resume) => ctx.session.synthetic({ sessionID, text, resume })
     const host = { lookUp, say, directory: ctx.location?.directory, sessions: new Set() }
-    const watcher = watchMail(host)
+    const watcher = watchInbox(host)
     const stop = new AbortController()
     const listen = async () => {
       for await (const event of ctx.event.subscribe({ signal: stop.signal })) receive(host, event)

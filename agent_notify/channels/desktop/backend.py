@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 from typing import Protocol
 
-from agent_notify.model import Check, Message, Outcome
+from agent_notify.core.checks import Check
+from agent_notify.core.notices import Alert, Outcome
 
 ICON = Path(__file__).with_name("icon.png")
 READY_WITHIN = 2.0
@@ -26,7 +27,7 @@ class Backend(Protocol):
     async def ready(self) -> Outcome | None:
         """None when a send may be tried, else the rejection. Shows nothing."""
 
-    async def show(self, message: Message, clickable: bool) -> Outcome:
+    async def show(self, alert: Alert, clickable: bool) -> Outcome:
         """Post a silent banner, after `ready`. Any later process can withdraw it by its handle."""
 
     async def withdraw(self, handle: str) -> None:

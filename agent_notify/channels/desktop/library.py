@@ -6,7 +6,8 @@ from contextvars import ContextVar
 
 from desktop_notifier import Notification
 
-from agent_notify.model import BLOCKED, Message
+from agent_notify.core.events import BLOCKED
+from agent_notify.core.notices import Alert
 
 # Sends overlap, so each task collects its own.
 _warnings: ContextVar[list[logging.LogRecord]] = ContextVar("warnings")
@@ -29,17 +30,17 @@ _logger.setLevel(logging.WARNING)  # Its debug lines hold the banner's text.
 _logger.propagate = False
 
 
-async def post(send: Callable[[Notification], Awaitable[object]], message: Message) -> None:
+async def post(send: Callable[[Notification], Awaitable[object]], alert: Alert) -> None:
     """Return if the system took the banner, else raise what the library swallowed."""
     warnings: list[logging.LogRecord] = []
     dispatched: list[bool] = []
     _warnings.set(warnings)
     await send(
         Notification(
-            message.title,
-            message.body,
-            identifier=message.token,
-            timeout=0 if message.kind in BLOCKED else -1,
+            alert.title,
+            alert.body,
+            identifier=alert.token,
+            timeout=0 if alert.kind in BLOCKED else -1,
             on_dispatched=lambda: dispatched.append(True),
         )
     )

@@ -6,7 +6,7 @@ import uuid
 import pytest
 
 from agent_notify.channels.desktop import connect
-from agent_notify.model import Message
+from agent_notify.core.notices import Alert
 
 _RECORDER = """#!{python}
 import json, os, signal, sys
@@ -38,7 +38,7 @@ class Sender:
         return await self.backend.ready() or await self.show(*args, **options)
 
     def show(self, title="Done", body="shop", kind="finished", token=None, clickable=True):
-        return self.backend.show(Message(title, body, kind, token or uuid.uuid4().hex), clickable)
+        return self.backend.show(Alert(title, body, kind, token or uuid.uuid4().hex), clickable)
 
     def sees(self, predicate):
         self.run(asyncio.sleep(0.01))

@@ -6,10 +6,12 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from agent_notify.channels.desktop import checks, linux
-from agent_notify.model import BLOCKED, CATEGORIES, KINDS
+from agent_notify.channels.desktop.linux import dbus
+from agent_notify.core.events import BLOCKED, KINDS
+from agent_notify.core.notices import CATEGORIES
 from agent_notify.text import clean
 from tests.rig import eventually, need
+from tests.rig.desktop import checks
 
 TOKEN = "0123456789abcdef" * 2
 
@@ -200,7 +202,7 @@ def test_nothing_is_sent_while_frozen(desktop, sender, monkeypatch, part, earlie
         sender.send()
     getattr(desktop, f"freeze_{part}")()
     with monkeypatch.context() as patch:
-        patch.setattr(linux, "READY_WITHIN", 0.2)
+        patch.setattr(dbus, "READY_WITHIN", 0.2)
         assert verdict(sender.send()) == ("rejected", "unresponsive", True)
     getattr(desktop, f"resume_{part}")()
     assert sender.send().status == "submitted"
@@ -208,7 +210,7 @@ def test_nothing_is_sent_while_frozen(desktop, sender, monkeypatch, part, earlie
 
 
 def test_a_freeze_after_the_probe_is_unknown(desktop, sender, monkeypatch):
-    monkeypatch.setattr(linux, "SHOW_WITHIN", 0.2)
+    monkeypatch.setattr(dbus, "SHOW_WITHIN", 0.2)
     assert sender.ready() is None
     desktop.freeze_daemon()
     assert verdict(sender.run(sender.show())) == ("unknown", "no_answer", False)

@@ -11,8 +11,9 @@ from desktop_notifier import main
 from desktop_notifier.backends.dummy import DummyNotificationCenter
 
 from agent_notify.channels import desktop
-from agent_notify.channels.desktop import bundle, osascript, terminal_notifier
+from agent_notify.channels.desktop.macos import bundle, osascript, terminal_notifier
 from tests.rig import eventually
+from tests.rig.desktop import checks
 
 TOKEN = "0123456789abcdef" * 2
 HOSTILE = ["-help", "[red]", '"quoted', "\\n", "(a, b)", 'x" & (do shell script "id") & "']
@@ -125,7 +126,7 @@ def test_it_is_left_to_wait_on_the_permission_prompt(home, recorder, new_sender,
 def test_doctor_reads_its_diagnosis(home, version, report, code, status):
     answers = f'[ "$1" = -version ] && echo terminal-notifier {version}. && exit'
     home.stand_in("terminal-notifier", f"{answers}\necho '{report}'; exit {code}")
-    backend, permission = desktop.checks(home.state)
+    backend, permission = checks(home.state)
     assert (backend.detail, permission.status) == ("terminal-notifier", status)
     assert bool(permission.fix) == (status != "ok")
 

@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from agent_notify.channels.desktop import checks, wsl
+from agent_notify.channels.desktop.windows import wsl
 from tests.rig import eventually
+from tests.rig.desktop import checks
 
 TOKEN = "0123456789abcdef" * 2
 HOSTILE = 'it\'s it’s $(touch x) a<b & c "設計🚀"'

@@ -6,12 +6,10 @@ import pytest
 
 from agent_notify import config
 from agent_notify.channels import remote
-from agent_notify.model import Message
-from tests.channels.remote.stand_ins import Service
+from agent_notify.core.notices import Alert
+from tests.channels.remote.stand_ins import Service, send
 
-APPROVAL = Message(
-    "🔐 Codex needs approval", "shop · main", "approval", "ab" * 16, "codex", "s", "r"
-)
+APPROVAL = Alert("🔐 Codex needs approval", "shop · main", "approval", "ab" * 16, "codex", "s", "r")
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +38,7 @@ def destination(home):
     def only_one(toml):
         found = config.load(home.settings(toml))
         assert found.problems == []
-        (one,) = remote.destinations(found.for_agent(""), home.state)
+        (one,) = remote.configured(found.for_agent(""), home.state)
         return one
 
     return only_one
@@ -53,8 +51,8 @@ def deliver(destination, caplog, capfd):
 
     def to(toml, **changes):
         target = destination(toml)
-        outcome = asyncio.run(remote.deliver(target, APPROVAL._replace(**changes)))
-        assert "SECRET" not in f"{target} {outcome} {caplog.text} {capfd.readouterr()}"
+        outcome = asyncio.run(send(target, APPROVAL._replace(**changes)))
+        assert "SECRET" not in f"{target.destination} {outcome} {caplog.text} {capfd.readouterr()}"
         assert outcome.explanation or outcome.status == "submitted"
         return outcome
 

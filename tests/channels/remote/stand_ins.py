@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from agent_notify.core.terminal import Terminal
 from tests.rig import eventually, need
 
 DROP, HANG = "drop", "hang"
@@ -152,3 +153,7 @@ class Ntfy:
     def _get(self, path):
         with urllib.request.urlopen(f"http://{self.host}/{path}") as response:
             return response.read()
+
+
+def send(channel, alert):
+    return channel.send(alert, Terminal(), claim=lambda: True)

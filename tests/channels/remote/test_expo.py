@@ -1,15 +1,17 @@
-import asyncio
 import json
 import time
+from contextlib import closing
 
 import pytest
 
 from agent_notify import config
 from agent_notify.channels import remote
-from agent_notify.channels.remote import expo as expo_module
+from agent_notify.channels.expo import push as expo_module
+from agent_notify.channels.expo import tickets
 from agent_notify.errors import UserError
-from agent_notify.store import devices, record
+from agent_notify.store import devices, manifest
 from tests.channels.remote.stand_ins import DROP, RECEIPTS, Expo, Service, refusal
+from tests.rig.replay import Replay
 
 TOKENS = [f"ExponentPushToken[SECRET-{n}]" for n in range(250)]
 
@@ -24,7 +26,7 @@ def expo(monkeypatch):
 @pytest.fixture
 def push(home, deliver, expo):
     def to(count, **changes):
-        record.save(home.state, record.Record({"codex": ["push"]}, {}))
+        manifest.save(home.state, manifest.Manifest({"codex": ["push"]}, {}))
         with devices.editing(home.state) as registry:
             registry.devices = [devices.Device(f"p{n}", TOKENS[n]) for n in range(count)]
         return deliver(f'[push]\nurl = "{expo.url}/"\naccess_token = "SECRET"', **changes)
@@ -33,18 +35,19 @@ def push(home, deliver, expo):
 
 
 @pytest.fixture
-def chores(home, monkeypatch):
-    """Moves the clock to when chores are due, and does them."""
+def fetch_results(home, monkeypatch):
+    """Moves the clock to when the worker is to fetch the tickets' results, and lets it."""
+    with closing(Replay(home)) as replay:
 
-    def do(late=0):
-        due = remote.next_chore(home.state) + late
-        monkeypatch.setattr(time, "time", lambda: due)
-        asyncio.run(remote.do_chores(config.load(home.settings_file).for_agent(""), home.state))
-        after = remote.next_chore(home.state)
-        assert after is None or after > due
-        return after
+        def do(late=0):
+            replay.now = due = tickets.next_due(home.state) + late
+            monkeypatch.setattr(time, "time", lambda: due)
+            replay.wait(0)
+            after = replay.pipeline.step()
+            assert after is None or after > due
+            return after
 
-    return do
+        yield do
 
 
 def registered(home):
@@ -78,7 +81,7 @@ def test_250_devices_with_mixed_tickets(home, push, expo):
 def test_a_push_that_no_device_took_is_rejected(home, push, expo):
     expo.errors = {TOKENS[0]: "DeviceNotRegistered"}
     assert push(1)[:2] == ("rejected", "device_gone")
-    assert remote.destinations(config.load(home.settings_file).for_agent(""), home.state) == []
+    assert remote.configured(config.load(home.settings_file).for_agent(""), home.state) == []
 
 
 @pytest.mark.parametrize(
@@ -128,46 +131,46 @@ def test_devices_of_two_apps_are_sent_apart(push, expo):
     assert sorted(sent["to"] for sent in expo.pushed) == TOKENS[:3]
 
 
-def test_receipts_are_read_after_15_minutes_and_again_until_ready(home, push, expo, chores):
+def test_receipts_are_read_after_15_minutes_and_again_until_ready(home, push, expo, fetch_results):
     before = time.time()
     push(4)
-    assert before <= remote.next_chore(home.state) - 15 * 60 <= time.time()
+    assert before <= tickets.next_due(home.state) - 15 * 60 <= time.time()
     expo.receipts = dict(zip(TOKENS, ["ok", "DeviceNotRegistered", "MessageTooBig"], strict=False))
-    assert chores()
+    assert fetch_results()
     assert list(registered(home)) == [TOKENS[0], TOKENS[2], TOKENS[3]]
     assert "too big" in registered(home)[TOKENS[2]]
     expo.receipts[TOKENS[3]] = "ok"
-    assert chores() is None
+    assert fetch_results() is None
     last = expo.requests[-1]
     assert (last.path, last.json) == (RECEIPTS, {"ids": ["ticket-4"]})
     assert last.headers["Authorization"] == "Bearer SECRET"
 
 
-def test_receipts_are_put_off_by_a_failure_and_given_up_after_a_day(push, expo, chores):
+def test_receipts_are_put_off_by_a_failure_and_given_up_after_a_day(push, expo, fetch_results):
     push(1)
     expo.script = [DROP]
-    assert chores()
-    assert chores(late=24 * 3600) is None
+    assert fetch_results()
+    assert fetch_results(late=24 * 3600) is None
     assert len(expo.requests) == 2
 
 
-def test_chores_move_on_when_the_state_cannot_be_written(push, chores, monkeypatch):
+def test_the_worker_moves_on_when_the_state_cannot_be_written(push, fetch_results, monkeypatch):
     def full(*_):
         raise UserError("No space left")
 
     push(1)
     monkeypatch.setattr(devices, "write_atomically", full)
-    assert chores()
+    assert fetch_results()
 
 
-def test_receipts_are_not_asked_for_without_consent(home, push, expo, chores):
+def test_receipts_are_not_asked_for_without_consent(home, push, expo, fetch_results):
     push(1)
-    record.save(home.state, record.Record({"codex": []}, {}))
-    assert (chores(), len(expo.requests)) == (None, 1)
+    manifest.save(home.state, manifest.Manifest({"codex": []}, {}))
+    assert (fetch_results(), len(expo.requests)) == (None, 1)
 
 
-def test_tickets_are_shown_only_to_the_server_that_issued_them(home, push, chores):
+def test_tickets_are_shown_only_to_the_server_that_issued_them(home, push, fetch_results):
     push(1)
     with Service() as other:
         home.settings(f'push.url = "{other.url}"')
-        assert (chores(), other.requests) == (None, [])
+        assert (fetch_results(), other.requests) == (None, [])

@@ -4,7 +4,6 @@ import uuid
 
 import pytest
 
-from agent_notify.channels import remote
 from tests.channels.remote.stand_ins import DROP, Ntfy
 
 
@@ -25,7 +24,7 @@ def phone(place):
 def test_a_wait_is_published_and_then_cleared(deliver, destination, ntfy, topic):
     settings = phone(f"{ntfy.host}/{topic}/")
     outcome = deliver(settings)
-    asyncio.run(remote.withdraw(destination(settings), outcome.handle))
+    asyncio.run(destination(settings).withdraw(outcome.handle))
     shown, cleared = ntfy.wait_for(topic, 2)
     assert outcome.status == "submitted"
     assert (shown["title"], shown["message"]) == ("🔐 Codex needs approval", "shop · main")
@@ -84,5 +83,5 @@ def test_a_web_page_that_answers_200_is_not_a_delivery(deliver, service):
 def test_what_may_have_arrived_can_be_cleared(deliver, destination, service):
     service.script = [DROP, DROP]
     outcome = deliver(phone(f"{service.host}/topic"))
-    asyncio.run(remote.withdraw(destination(phone(f"{service.host}/topic")), outcome.handle))
+    asyncio.run(destination(phone(f"{service.host}/topic")).withdraw(outcome.handle))
     assert service.requests[1].path == f"/topic/{'ab' * 16}/clear"

@@ -5,12 +5,11 @@ import time
 
 import pytest
 
-from agent_notify.channels import remote
-from agent_notify.channels.remote import transport
-from agent_notify.model import Message
-from tests.channels.remote.stand_ins import DROP, HANG, Service, free_port
+from agent_notify.channels import http, remote
+from agent_notify.core.notices import Alert
+from tests.channels.remote.stand_ins import DROP, HANG, Service, free_port, send
 
-FINISH = Message("✅ Codex finished", "", "finished", "cd" * 16)
+FINISH = Alert("✅ Codex finished", "", "finished", "cd" * 16)
 
 
 def hook(url, more=""):
@@ -84,7 +83,7 @@ def test_https_to_a_plain_server_is_not_retried(deliver, service):
     assert (outcome.status, outcome.reason, outcome.retry_after) == ("rejected", "tls_failed", None)
 
 
-@pytest.mark.parametrize(("module", "limit"), [(transport, "ANSWER_SECONDS"), (remote, "DEADLINE")])
+@pytest.mark.parametrize(("module", "limit"), [(http, "ANSWER_SECONDS"), (remote, "DEADLINE")])
 def test_silence_after_the_request_is_unknown(deliver, service, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 0.2)
     service.script = [HANG]
@@ -122,9 +121,9 @@ def test_bad_settings_send_nothing(deliver, service, monkeypatch, url, more, rea
 
 def test_hung_destinations_hold_up_no_other(destination, service):
     async def race(dead, alive):
-        hung = [asyncio.create_task(remote.deliver(dead, FINISH)) for _ in range(10)]
+        hung = [asyncio.create_task(send(dead, FINISH)) for _ in range(10)]
         await asyncio.to_thread(service.wait_for, len(hung))
-        outcome = await remote.deliver(alive, FINISH)
+        outcome = await send(alive, FINISH)
         return outcome.status, [task for task in hung if task.done()]
 
     service.script = [HANG] * 10

@@ -1,0 +1,10 @@
+"""Which session of Claude Code calls a tool."""
+
+import os
+
+from agent_notify.agents.base import Fields
+
+
+def caller(meta: object, stamp: object) -> Fields:
+    # The server outlives `/clear`, so the variable goes stale and the process does not.
+    return {"pid": os.getppid(), "session": os.environ.get("CLAUDE_CODE_SESSION_ID", "")}

@@ -1,0 +1,35 @@
+"""What every channel offers, on the desktop or away from it."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from agent_notify.core.checks import Check
+from agent_notify.core.notices import Alert, Outcome
+from agent_notify.core.policy import ChannelRules
+from agent_notify.core.terminal import Terminal
+
+# A channel calls this just before anything may go out, and sends only if it returns True.
+Claim = Callable[[], bool]
+
+
+class Channel(Protocol):
+    """No method raises, and each has a deadline."""
+
+    name: str  # "desktop", "push" or "webhook.NAME"
+    grant: str  # What setup must have granted: "desktop", "push" or "webhook".
+    rules: ChannelRules
+
+    async def ready(self) -> Outcome | None:
+        """None if a send may be tried, or else the rejection. Nothing is sent."""
+
+    async def send(self, alert: Alert, terminal: Terminal, claim: Claim) -> Outcome | None:
+        """Try once, or return None if the claim fails. "rejected" means that nothing went out."""
+
+    async def withdraw(self, handle: str) -> None:
+        """Take back the alert whose outcome had this handle, if the channel can."""
+
+    async def can_navigate(self, terminal: Terminal) -> bool:
+        """Whether a click on an alert would lead to that terminal."""
+
+    def checks(self) -> list[Check]:
+        """What `doctor` says of the channel. Nothing is sent."""

@@ -1,0 +1,85 @@
+"""Shows a banner, or writes to the terminal where a banner certainly cannot be had."""
+
+import asyncio
+
+from agent_notify import terminals
+from agent_notify.channels.base import Channel, Claim
+from agent_notify.channels.desktop.backend import NO_DESKTOP, broken
+from agent_notify.channels.desktop.banners import Banners
+from agent_notify.core.checks import Check
+from agent_notify.core.events import KINDS
+from agent_notify.core.notices import Alert, Outcome
+from agent_notify.core.policy import ChannelRules
+from agent_notify.core.settings import Desktop
+from agent_notify.core.terminal import Terminal
+from agent_notify.system import presence
+
+ABSENT = ("no_desktop", "no_bus", "no_daemon")  # These refusals mean that there is no desktop.
+
+
+class DesktopChannel(Channel):
+    name = grant = "desktop"
+
+    def __init__(self, settings: Desktop, banners: Banners) -> None:
+        self._settings, self._banners = settings, banners
+        self.rules = ChannelRules(
+            settings.kinds, settings.detail, remind_after=settings.remind_after
+        )
+
+    async def ready(self) -> Outcome | None:
+        return await self._banners.ready()
+
+    async def send(self, alert: Alert, terminal: Terminal, claim: Claim) -> Outcome | None:
+        over_ssh = await asyncio.to_thread(terminals.over_ssh, terminal)
+        if over_ssh:
+            outcome = await self._write_escape(alert, terminal, claim)
+            if not outcome or outcome.status != "rejected":
+                return outcome
+        outcome = await self._banners.show(alert, claim)
+        if outcome and outcome.status == "submitted" and self._settings.sound:
+            self._banners.play(self._sound(alert.kind, terminal))
+        if not outcome or outcome.status != "rejected" or over_ssh:
+            return outcome
+        if outcome.reason == "unresponsive" and alert.kind in KINDS:
+            return outcome  # A wait can still be shown when a slow daemon answers.
+        fallback = await self._write_escape(alert, terminal, claim)
+        return outcome if fallback and fallback.status == "rejected" else fallback
+
+    async def withdraw(self, handle: str) -> None:
+        await self._banners.backend.withdraw(handle)
+
+    async def can_navigate(self, terminal: Terminal) -> bool:
+        def is_in_reach() -> bool:
+            return terminals.reachable(terminal) and not terminals.over_ssh(terminal)
+
+        if not await asyncio.to_thread(is_in_reach) or await self.ready():
+            return False
+        return await self._banners.backend.can_click()
+
+    def checks(self) -> list[Check]:
+        return asyncio.run(self._checks())
+
+    async def _checks(self) -> list[Check]:
+        backend = self._banners.backend
+        try:
+            refusal = await backend.ready()
+            if refusal is NO_DESKTOP:
+                detail = "no desktop here: alerts use the terminal"
+                return [Check("desktop", "backend", "note", detail)]
+            found = Check("desktop", "backend", "ok", backend.name)
+            return [found, broken(refusal)] if refusal else [found, *await backend.checks()]
+        finally:
+            await backend.close()
+
+    async def _write_escape(self, alert: Alert, terminal: Terminal, claim: Claim) -> Outcome | None:
+        from agent_notify.channels.desktop import escapes
+
+        if not claim():
+            return None
+        return await asyncio.to_thread(escapes.deliver, terminal, alert, self._settings.terminal)
+
+    async def _sound(self, kind: str, terminal: Terminal) -> None:
+        from agent_notify.channels.desktop import sound
+
+        if not (await asyncio.to_thread(presence.probe, terminal.env)).do_not_disturb:
+            await sound.play(self._settings, kind)

@@ -1,0 +1,161 @@
+"""Banners over D-Bus, across restarts of the daemon and of the bus."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+import dbus_fast
+from dbus_fast import DBusError, ErrorType, MessageType
+from dbus_fast.aio import MessageBus
+
+from agent_notify.channels.desktop.backend import (
+    NO_ANSWER,
+    READY_WITHIN,
+    REFUSED,
+    SHOW_WITHIN,
+    Backend,
+    submitted,
+)
+from agent_notify.channels.desktop.library import NotPosted
+from agent_notify.channels.desktop.linux.daemon import PATH, SERVICE, Daemon
+from agent_notify.core.checks import Check
+from agent_notify.core.notices import Alert, Outcome
+
+BUS = "org.freedesktop.DBus"
+OWNER_CHANGES = f"type='signal',sender='{BUS}',member='NameOwnerChanged',arg0='{SERVICE}'"
+
+NO_BUS = Outcome(
+    "rejected",
+    "no_bus",
+    "The session bus cannot be reached. Check DBUS_SESSION_BUS_ADDRESS, or log in again.",
+    retry_after=2.0,
+)
+NO_DAEMON = Outcome(
+    "rejected",
+    "no_daemon",
+    "No notification daemon is running. Start one, such as dunst or mako.",
+    retry_after=2.0,
+)
+UNRESPONSIVE = Outcome(
+    "rejected",
+    "unresponsive",
+    "The notification daemon or the session bus does not answer. Restart the daemon.",
+    retry_after=1.0,
+)
+
+
+class Linux(Backend):
+    name = "dbus"
+
+    def __init__(self, address: str, on_click: Callable[[str], None]) -> None:
+        self._address = address
+        self._on_click = on_click
+        self._lock = asyncio.Lock()
+        self._bus: MessageBus | None = None
+        self._bus_id = ""
+        self._daemon: Daemon | None = None
+        self._product = ""
+
+    async def ready(self) -> Outcome | None:
+        try:
+            async with asyncio.timeout(READY_WITHIN):
+                await self._find_daemon(await self._connect())
+        except TimeoutError:
+            return UNRESPONSIVE
+        except Exception:
+            return NO_DAEMON if self._connected() else NO_BUS
+        return None
+
+    async def show(self, alert: Alert, clickable: bool) -> Outcome:
+        daemon, bus_id = self._daemon, self._bus_id
+        if daemon is None or not self._connected():
+            return NO_DAEMON
+        try:
+            async with asyncio.timeout(SHOW_WITHIN):
+                banner = await daemon.post(alert, clickable)
+        except Exception as error:
+            return _failure(error)
+        return submitted(f"{self.name} {bus_id} {daemon.owner} {banner}")
+
+    async def withdraw(self, handle: str) -> None:
+        if not handle.startswith(f"{self.name} "):
+            return
+        with suppress(Exception):
+            _, bus_id, owner, banner = handle.split()
+            async with asyncio.timeout(READY_WITHIN):
+                bus = await self._connect()
+                # Unique names start again with the bus.
+                if bus_id != self._bus_id:
+                    return
+                if self._daemon and self._daemon.owner == owner:
+                    self._daemon.clickable.pop(int(banner), None)
+                await _call(bus, owner, "CloseNotification", "u", int(banner))
+
+    def showing(self) -> bool:
+        return self._connected() and bool(self._daemon and self._daemon.clickable)
+
+    async def can_click(self) -> bool:
+        if self._daemon is None:
+            await self.ready()
+        return bool(self._daemon and self._daemon.takes_clicks)
+
+    async def checks(self) -> list[Check]:
+        if await self.can_click():
+            return [Check("desktop", "daemon", "ok", self._product)]
+        detail = f"{self._product} does not report clicks"
+        return [Check("desktop", "daemon", "note", detail, "Use `agent-notify focus` instead.")]
+
+    async def close(self) -> None:
+        if self._bus and self._bus.connected:
+            self._bus.disconnect()
+            with suppress(Exception):
+                await self._bus.wait_for_disconnect()  # type: ignore[no-untyped-call]
+
+    def _connected(self) -> bool:
+        return bool(self._bus and self._bus.connected)
+
+    async def _connect(self) -> MessageBus:
+        async with self._lock:
+            if self._bus is None or not self._bus.connected:
+                self._daemon, self._bus_id = None, ""
+                self._bus = await MessageBus(self._address).connect()
+                self._bus.add_message_handler(self._on_signal)
+            if not self._bus_id:
+                await _call(self._bus, BUS, "AddMatch", "s", OWNER_CHANGES)
+                self._bus_id = (await _call(self._bus, BUS, "GetId")).body[0]
+            return self._bus
+
+    async def _find_daemon(self, bus: MessageBus) -> None:
+        # This one call starts a daemon that the bus can start, shows it awake, and names it.
+        reply = await _call(bus, SERVICE, "GetServerInformation")
+        product, _vendor, version, *_ = reply.body
+        async with self._lock:
+            if self._daemon is None or self._daemon.owner != reply.sender:
+                self._daemon = await Daemon.connect(bus, str(reply.sender), self._on_click)
+                self._product = f"{product} {version}"
+
+    def _on_signal(self, signal: dbus_fast.Message) -> None:
+        changed = signal.sender == BUS and signal.member == "NameOwnerChanged"
+        if changed and self._daemon and signal.body[:2] == [SERVICE, self._daemon.owner]:
+            self._daemon = None
+
+
+async def _call(
+    bus: MessageBus, to: str, member: str, signature: str = "", *body: object
+) -> dbus_fast.Message:
+    path, interface = ("/org/freedesktop/DBus", BUS) if to == BUS else (PATH, SERVICE)
+    call = dbus_fast.Message(to, path, interface, member, signature=signature, body=list(body))
+    reply = await bus.call(call)
+    if reply.message_type is MessageType.ERROR:
+        raise DBusError(str(reply.error_name), "")
+    return reply
+
+
+def _failure(error: Exception) -> Outcome:
+    """Only an answer proves that nothing was shown. NoReply means the daemon died holding it."""
+    if isinstance(error, NotPosted):
+        return REFUSED
+    if not isinstance(error, DBusError) or error.type == ErrorType.NO_REPLY.value:
+        return NO_ANSWER
+    gone = (ErrorType.SERVICE_UNKNOWN.value, ErrorType.NAME_HAS_NO_OWNER.value)
+    return NO_DAEMON if error.type in gone else REFUSED

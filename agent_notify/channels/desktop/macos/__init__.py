@@ -1,0 +1,1 @@
+"""Banners on macOS."""

@@ -1,0 +1,29 @@
+"""A Windows toast, as native Windows and WSL both send it."""
+
+from html import escape
+
+from agent_notify.core.events import BLOCKED
+from agent_notify.core.notices import Alert, Outcome
+from agent_notify.paths import APP
+
+GROUP = APP
+
+SWITCHED_OFF = Outcome(
+    "rejected",
+    "not_authorised",
+    "Windows has these notifications switched off. Turn them on in Settings > System >"
+    " Notifications.",
+)
+ALLOWED = "Windows has not switched our notifications off"
+
+
+def xml(alert: Alert, clickable: bool) -> str:
+    # A toast that stays for good is a "reminder", and those get through do-not-disturb.
+    duration = "long" if alert.kind in BLOCKED else "short"
+    launch = f"{APP}:{alert.token}" if clickable else ""
+    return (
+        f'<toast duration="{duration}" activationType="protocol" launch="{launch}">'
+        '<visual><binding template="ToastGeneric">'
+        f"<text>{escape(alert.title)}</text><text>{escape(alert.body)}</text>"
+        '</binding></visual><audio silent="true"/></toast>'
+    )

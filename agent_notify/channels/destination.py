@@ -1,0 +1,89 @@
+"""The places off this machine that the settings name, and their secrets at the moment of use."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import SplitResult, urlsplit
+
+from agent_notify.config import keys
+from agent_notify.config.values import VARIABLE
+from agent_notify.core.policy import ChannelRules
+from agent_notify.core.settings import Push, Settings, Webhook
+from agent_notify.errors import UserError
+from agent_notify.store import devices
+
+_HEADER_NAME = re.compile(r"(?!(?i:content-length|transfer-encoding)$)[\w!#$%&'*+.^`|~-]+", re.A)
+
+
+@dataclass(frozen=True)
+class Destination:
+    name: str  # "webhook.phone" or "push"
+    grant: str  # "webhook" or "push"
+    rules: ChannelRules
+    state: Path
+    # These two are as written, so any ${NAME} is still in them.
+    url: str = field(repr=False)
+    headers: dict[str, str] = field(repr=False, hash=False)
+
+
+class Unusable(Exception):
+    """Nothing can be sent as things stand. Its text holds no secret."""
+
+    def __init__(self, reason: str, cause: str, fix: str) -> None:
+        self.reason, self.cause, self.fix = reason, cause, fix
+
+
+def destinations(settings: Settings, state: Path) -> list[Destination]:
+    """Every configured destination, granted or not. Push counts once it has a device."""
+    found = [for_webhook(name, hook, state) for name, hook in settings.webhook.items() if hook.url]
+    with suppress(UserError):  # `checks` reports it.
+        if devices.load(state).devices:
+            found.append(for_push(settings.push, state))
+    return found
+
+
+def for_webhook(name: str, hook: Webhook, state: Path) -> Destination:
+    name = keys.spell(("webhook", name))
+    return Destination(name, "webhook", _rules(hook), state, hook.url, hook.headers)
+
+
+def for_push(push: Push, state: Path) -> Destination:
+    headers = {"Authorization": f"Bearer {push.access_token}"} if push.access_token else {}
+    return Destination("push", "push", _rules(push), state, push.url, headers)
+
+
+def _rules(settings: Webhook | Push) -> ChannelRules:
+    return ChannelRules(settings.kinds, settings.detail, is_remote=True, after=settings.after)
+
+
+def expand(text: str) -> str:
+    def value(match: re.Match[str]) -> str:
+        if found := os.environ.get(match[1], "").strip():
+            return found
+        fix = "Export it where your agents start."
+        raise Unusable("unset_variable", f"The variable {match[1]} is not set.", fix)
+
+    return VARIABLE.sub(value, text)
+
+
+def address(destination: Destination) -> SplitResult:
+    with suppress(ValueError):
+        url = urlsplit(expand(destination.url))
+        if url.scheme and url.hostname and url.port != 0:
+            return url
+    raise bad_url(destination, "The URL has no valid host and port.")
+
+
+def headers(destination: Destination) -> dict[str, str]:
+    found = {name: expand(value) for name, value in destination.headers.items()}
+    for name, value in found.items():
+        if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
+            cause = "A header or token has a name or a character that HTTP does not allow."
+            raise Unusable("bad_header", cause, "Correct it with `agent-notify config edit`.")
+    return found
+
+
+def bad_url(destination: Destination, cause: str) -> Unusable:
+    return Unusable("bad_url", cause, f"Run `agent-notify config set {destination.name}.url URL`.")

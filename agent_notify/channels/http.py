@@ -1,0 +1,125 @@
+"""One HTTP request, and what its end proves. Nothing that the server or httpx says is repeated."""
+
+import json
+import logging
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from agent_notify import __version__
+from agent_notify.core.notices import Outcome
+from agent_notify.text import shorten
+
+if TYPE_CHECKING:
+    import httpx
+
+CONNECT_SECONDS = 4.0
+ANSWER_SECONDS = 6.0
+_MAX_REPLY = 1 << 20
+
+_MAYBE = "It may have arrived, so it is not sent again."
+TIMED_OUT = Outcome("unknown", "timeout", f"The service did not answer in time. {_MAYBE}")
+_DROPPED = Outcome("unknown", "connection_lost", f"The connection broke off. {_MAYBE}")
+_UNREACHABLE = Outcome("rejected", "unreachable", "No connection. Check the URL and network.", 0)
+_UNTRUSTED = Outcome(
+    "rejected",
+    "tls_failed",
+    "TLS failed. Check the URL's scheme, or name your CA in SSL_CERT_FILE.",
+)
+_BAD_URL = Outcome("rejected", "bad_url", "The URL is not valid. Set it again.")
+_BAD_ENVIRONMENT = Outcome(
+    "rejected", "bad_environment", "A proxy variable or SSL_CERT_FILE is unusable. Correct it."
+)
+
+
+class Reply(NamedTuple):
+    outcome: Outcome
+    data: Any = None  # The body, if it was JSON.
+
+
+def request(method: str, url: str, headers: dict[str, str], payload: object = None) -> Reply:
+    import httpx
+
+    mute("httpx", "httpcore")
+    try:
+        client = httpx.Client(
+            headers={"User-Agent": f"agent-notify/{__version__}", "Accept-Encoding": "identity"},
+            timeout=httpx.Timeout(ANSWER_SECONDS, connect=CONNECT_SECONDS),
+            follow_redirects=False,
+        )
+    except (ImportError, OSError, ValueError, httpx.InvalidURL):
+        return Reply(_BAD_ENVIRONMENT)
+    try:
+        with client, client.stream(method, url, headers=headers, json=payload) as response:
+            outcome = _judge(response.status_code, response.headers.get("Retry-After", ""))
+            return Reply(outcome, _body(response))
+    except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError):
+        return Reply(_BAD_URL)
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        return Reply(_UNTRUSTED if str(error).startswith("[SSL: ") else _UNREACHABLE)
+    except httpx.TimeoutException:
+        return Reply(TIMED_OUT)
+    except httpx.HTTPError:
+        return Reply(_DROPPED)
+
+
+def mute(*libraries: str) -> None:
+    """Keep these libraries out of the log, since they write whole URLs to it."""
+    for library in libraries:
+        logging.getLogger(library).propagate = False
+        logging.getLogger(library).handlers = [logging.NullHandler()]
+
+
+def fit(text: str, max_bytes: int) -> str:
+    """`text`, cut to take at most `max_bytes` inside JSON."""
+    room = max_bytes
+    while len(json.dumps(cut := shorten(text, room), ensure_ascii=False).encode()) > max_bytes:
+        room -= 16
+    return cut
+
+
+def _judge(code: int, retry_after: str) -> Outcome:
+    said = f"The service answered HTTP {code}."
+    if 200 <= code < 300:
+        return Outcome("submitted", "accepted")
+    if 300 <= code < 400:
+        # Some services act on a POST and then answer 302 or 303.
+        fix = "Redirects are not followed: set the final URL."
+        return Outcome(
+            "unknown" if code in (302, 303) else "rejected", "redirected", f"{said} {fix}"
+        )
+    if code in (401, 403):
+        return Outcome("rejected", "unauthorized", f"{said} Check the token or password.")
+    if code == 429:
+        return Outcome(
+            "rejected", "throttled", f"{said} Its limit is used up.", _delay(retry_after)
+        )
+    if code == 503:
+        return Outcome("rejected", "unavailable", f"{said} It is down.", _delay(retry_after) or 0)
+    if 400 <= code < 500:
+        return Outcome("rejected", "refused", f"{said} Check the URL.")
+    return Outcome("unknown", "server_error", f"{said} {_MAYBE}")
+
+
+def _delay(retry_after: str) -> float | None:
+    from email.utils import parsedate_to_datetime
+
+    with suppress(ValueError):
+        return max(0.0, min(float(retry_after), 86400.0))
+    with suppress(ValueError, OverflowError):
+        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    return None
+
+
+def _body(response: "httpx.Response") -> Any:
+    """The status has already decided the outcome, so a bad or endless body is only ignored."""
+    import httpx
+
+    data, end = b"", time.monotonic() + ANSWER_SECONDS / 2
+    with suppress(httpx.HTTPError, ValueError, RecursionError):
+        for chunk in response.iter_bytes():
+            data += chunk
+            if len(data) > _MAX_REPLY or time.monotonic() > end:
+                break
+        return json.loads(data)
+    return None

@@ -1,0 +1,61 @@
+"""ntfy(s)://[USER:PASSWORD@ or TOKEN@]HOST/TOPIC: published natively, so it can be cleared."""
+
+import base64
+import re
+from urllib.parse import SplitResult, unquote
+
+from agent_notify.channels import http
+from agent_notify.channels.destination import Destination, address, bad_url, headers
+from agent_notify.core.notices import Alert, Outcome
+
+# From 4096 bytes ntfy takes a message for an attachment.
+_MAX_MESSAGE = 4095
+_PRIORITY = {"failed": 4, "progress": 2}
+
+
+def check(destination: Destination) -> str:
+    _locate(destination)
+    return "ntfy topic"
+
+
+def send(destination: Destination, alert: Alert) -> Outcome:
+    server, topic, credentials = _locate(destination)
+    # ntfy shows an empty message as "triggered", and the secret topic in place of a missing title.
+    has_body = bool(alert.body.strip())
+    title, body = (alert.title, alert.body) if has_body else ("agent-notify", alert.title)
+    payload = {
+        "topic": topic,
+        "title": _literal(title),
+        "message": http.fit(body, _MAX_MESSAGE),
+        "priority": 4 if alert.urgent else _PRIORITY.get(alert.kind, 3),
+        "sequence_id": alert.token,
+    }
+    outcome, data = http.request("POST", server.geturl(), credentials, payload)
+    if outcome.status == "submitted" and not (isinstance(data, dict) and "id" in data):
+        outcome = Outcome("unknown", "bad_reply", "The answer was not ntfy's. Check the URL.")
+    return outcome if outcome.status == "rejected" else outcome._replace(handle=alert.token)
+
+
+def withdraw(destination: Destination, handle: str) -> None:
+    server, topic, credentials = _locate(destination)
+    url = server._replace(path=f"{server.path}{topic}/{handle}/clear")
+    http.request("PUT", url.geturl(), credentials)
+
+
+def _literal(title: str) -> str:
+    # ntfy reads a title as a mail header, in which "=?" starts an encoded word.
+    return f"=?UTF-8?B?{base64.b64encode(title.encode()).decode()}?=" if "=?" in title else title
+
+
+def _locate(destination: Destination) -> tuple[SplitResult, str, dict[str, str]]:
+    url = address(destination)
+    root, _, topic = url.path.rstrip("/").rpartition("/")
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", topic):
+        cause = "ntfy needs ntfys://HOST/TOPIC, with a topic of 1 to 64 letters, digits, - and _."
+        raise bad_url(destination, cause)
+    credentials = headers(destination)
+    if url.username and url.password is None:
+        credentials["Authorization"] = f"Bearer {unquote(url.username)}"
+        url = url._replace(netloc=url.netloc.rpartition("@")[2])
+    scheme = "https" if url.scheme == "ntfys" else "http"
+    return url._replace(scheme=scheme, path=f"{root}/"), topic, credentials

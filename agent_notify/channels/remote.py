@@ -1,0 +1,96 @@
+"""A channel that leaves this machine. A service, chosen by the URL's scheme, carries its alerts."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from agent_notify.channels import apprise, ntfy, webhook
+from agent_notify.channels.base import Channel, Claim
+from agent_notify.channels.destination import Destination, Unusable, destinations, expand
+from agent_notify.channels.expo import push
+from agent_notify.channels.http import TIMED_OUT
+from agent_notify.core.checks import Check
+from agent_notify.core.notices import Alert, Outcome
+from agent_notify.core.settings import Settings
+from agent_notify.core.terminal import Terminal
+from agent_notify.system.threads import in_thread
+
+T = TypeVar("T")
+DEADLINE = 12.0
+
+
+class Service(Protocol):
+    """Its functions block, and raise Unusable only before anything has gone out.
+
+    A service whose outcomes have a handle also provides `withdraw(destination, handle)`.
+    """
+
+    def check(self, destination: Destination) -> str:
+        """What kind of destination this is, in a few words. It uses no network."""
+
+    def send(self, destination: Destination, alert: Alert) -> Outcome: ...
+
+
+# Any other scheme goes to Apprise.
+SERVICES: dict[str, Service] = {
+    "http": webhook,
+    "https": webhook,
+    "ntfy": ntfy,
+    "ntfys": ntfy,
+}
+
+
+class RemoteChannel(Channel):
+    def __init__(self, destination: Destination) -> None:
+        self.destination = destination
+        self.name, self.grant, self.rules = destination.name, destination.grant, destination.rules
+
+    async def ready(self) -> Outcome | None:
+        return None  # Only sending shows whether a server is there.
+
+    async def send(self, alert: Alert, terminal: Terminal, claim: Claim) -> Outcome | None:
+        if not claim():
+            return None
+        try:
+            return await within_deadline(lambda: self._service().send(self.destination, alert))
+        except Exception as error:
+            return _failure(error)
+
+    async def withdraw(self, handle: str) -> None:
+        with suppress(Exception):
+            if withdraw := getattr(self._service(), "withdraw", None):
+                await within_deadline(lambda: withdraw(self.destination, handle))
+
+    async def can_navigate(self, terminal: Terminal) -> bool:
+        return False
+
+    def checks(self) -> list[Check]:
+        try:
+            return [Check(self.name, "address", "ok", self._service().check(self.destination))]
+        except Unusable as error:
+            return [Check(self.name, "address", "broken", error.cause, error.fix)]
+
+    def _service(self) -> Service:
+        if self.grant == "push":
+            return push
+        return SERVICES.get(expand(self.destination.url).partition("://")[0].lower(), apprise)
+
+
+def configured(settings: Settings, state: Path) -> list[RemoteChannel]:
+    """Every remote channel in the settings, whether it is granted or not."""
+    return [RemoteChannel(destination) for destination in destinations(settings, state)]
+
+
+async def within_deadline(work: Callable[[], T]) -> T:
+    return await asyncio.wait_for(in_thread(work), DEADLINE)
+
+
+def _failure(error: Exception) -> Outcome:
+    if isinstance(error, Unusable):
+        return Outcome("rejected", error.reason, f"{error.cause} {error.fix}")
+    if isinstance(error, TimeoutError):
+        return TIMED_OUT
+    # The error's own text may hold the URL.
+    return Outcome("unknown", "internal_error", f"Sending raised {type(error).__name__}.")

@@ -1,0 +1,110 @@
+"""Gathers `doctor`'s checks, in the order that an event travels."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from agent_notify import agents, config
+from agent_notify.channels import desktop
+from agent_notify.channels.checks import remote_checks
+from agent_notify.channels.desktop.banners import Banners
+from agent_notify.channels.desktop.channel import DesktopChannel
+from agent_notify.core import wording
+from agent_notify.core.checks import Check
+from agent_notify.errors import UserError
+from agent_notify.install import checks as install_checks
+from agent_notify.spool import client, origin
+from agent_notify.spool.records import Spool
+from agent_notify.store import grants
+from agent_notify.store.history import BAD_ROWS, History
+from agent_notify.system import presence
+
+
+def run(state: Path, settings_file: Path, send: bool) -> list[Check]:
+    loaded = config.load(settings_file)
+    banners = Banners(desktop.connect(state, lambda token: None))
+    checks = [
+        *install_checks.run(state),
+        *_history(state),
+        _worker(state),
+        *_settings(loaded, settings_file),
+        *DesktopChannel(loaded.for_agent("").desktop, banners).checks(),
+        _do_not_disturb(),
+        *_destinations(state, loaded),
+        *(_test(state) if send else ()),
+    ]
+    subjects = [check.subject for check in checks]
+    return sorted(checks, key=lambda check: subjects.index(check.subject))
+
+
+def _history(state: Path) -> Iterator[Check]:
+    now = time.time()
+    try:
+        history = History(state)
+    except (UserError, OSError, sqlite3.Error) as error:
+        yield Check("worker", "history", "broken", str(error), f"Check {state} and its disk.")
+        return
+    for agent in agents.NAMES:
+        name = agents.label(agent)
+        if last := history.last_event(agent):
+            yield Check(name, "last event", "ok", f"{wording.duration(now - last)} ago")
+        elif grants.of(state, agent, installed=True):
+            yield Check(name, "last event", "note", "none yet; start a new session to see one")
+    for aside in sorted(state.glob("*.db.corrupt-*[0-9a-f]")):
+        yield Check("worker", "history", "note", f"a damaged database was set aside as {aside}")
+    if (bad_rows := state / BAD_ROWS).exists():
+        yield Check("worker", "history", "note", f"rows that were unreadable are in {bad_rows}")
+    for snooze in history.snoozes(now):
+        left = f"on for another {wording.duration(snooze.until - now)}"
+        yield Check("settings", "snooze", "note", left, "agent-notify snooze off")
+
+
+def _worker(state: Path) -> Check:
+    if error := client.status(str(state), None).get("error"):
+        log = Path(Spool(state).folder, "worker.log")
+        return Check("worker", "answers", "broken", error, f"Check {state}; faults are in {log}.")
+    return Check("worker", "answers", "ok", "yes")
+
+
+def _settings(loaded: config.Config, path: Path) -> Iterator[Check]:
+    for problem in loaded.problems:
+        yield Check("settings", "file", "broken", problem, "agent-notify config edit")
+    if not loaded.problems:
+        yield Check("settings", "file", "ok", str(path) if path.exists() else "none, so defaults")
+
+
+def _do_not_disturb() -> Check:
+    is_on = presence.probe(origin.variables()).do_not_disturb
+    if is_on:
+        fix = "Switch it off, or let agent-notify through it, to see banners."
+        return Check("desktop", "do not disturb", "note", "on", fix)
+    return Check("desktop", "do not disturb", "ok", "cannot tell" if is_on is None else "off")
+
+
+def _destinations(state: Path, loaded: config.Config) -> Iterator[Check]:
+    """Check the channels of `send`, and then whatever is different for one agent."""
+
+    def check(agent: str) -> list[Check]:
+        return remote_checks(loaded.for_agent(agent), state, grants.of(state, agent, False))
+
+    shared = check("")
+    yield from shared
+    wired = [agent for agent in agents.NAMES if grants.of(state, agent, installed=True)]
+    for agent in dict.fromkeys([*wired, *loaded.agents]):
+        for own in check(agent):
+            if own not in shared:
+                yield own._replace(subject=f"{own.subject} for {agents.label(agent)}")
+
+
+def _test(state: Path) -> Iterator[Check]:
+    fields = {"title": "agent-notify test", "body": "Sent by doctor.", "category": "attention"}
+    receipt = client.send(str(state), fields)
+    for each in receipt["channels"] or [receipt | {"channel": "worker"}]:
+        detail = f"{each['status']} ({each['reason']})"
+        if each["status"] == "submitted":
+            yield Check(each["channel"], "test", "ok", detail)
+        elif each["status"] == "suppressed":
+            yield Check(each["channel"], "test", "note", detail, each["explanation"])
+        else:
+            yield Check(each["channel"], "test", "broken", detail, each["explanation"])

@@ -1,0 +1,1 @@
+"""The rules, and the words that every layer shares. Nothing here reads a clock or a file."""

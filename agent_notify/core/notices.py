@@ -1,0 +1,113 @@
+"""A notification on its way: the notice, its delivery on a channel, and the alert sent there."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from agent_notify.core.events import BLOCKED, KINDS
+from agent_notify.core.session import session_key
+
+CATEGORIES = ("info", "progress", "attention")
+DETAILS = ("none", "project", "title", "full")
+
+Status = Literal["submitted", "suppressed", "rejected", "unknown"]
+
+
+@dataclass
+class Notice:
+    """Something to tell the user, before it is worded for a channel."""
+
+    token: str  # 32 hex digits that name the notice and reveal nothing.
+    at: float
+    kind: str  # One of KINDS or CATEGORIES, or "problem" for a line that only `log` shows.
+    agent: str = ""
+    agent_label: str = ""
+    session: str = ""
+    request_id: str = ""
+    project: str = ""
+    branch: str = ""
+    length: float | None = None  # How long the turn took.
+    cause: str = ""
+    title: str = ""  # The session's title, or the one given to `send`.
+    text: str = ""  # The question or the tool's name, or the body given to `send`.
+    headless: bool = False
+    in_quiet_folder: bool = False
+    installed: bool = False  # It came through a command that setup wrote.
+    terminal: str = ""  # The name under which the history keeps the terminal that it leads to.
+    navigation: str = ""  # For `send`: "available", "unavailable" or "disabled".
+    digest: str = ""  # For `send`: a hash of the content, which tells a replay from a conflict.
+    closed: str = ""  # Why its wait ended, once it has.
+    # A blocked wait lists the "request_id", "kind" and "text" of each open request, oldest first.
+    requests: list[dict[str, str]] = field(default_factory=list)
+
+    @property
+    def session_key(self) -> str:
+        return session_key(self.agent, self.session)
+
+    @property
+    def is_wait(self) -> bool:
+        return self.kind in KINDS
+
+    @property
+    def is_blocked(self) -> bool:
+        return self.kind in BLOCKED
+
+    def for_kinds(self, kinds: tuple[str, ...]) -> "Notice":
+        """The notice as a channel with these kinds tells it: as its oldest request of one."""
+        for request in self.requests:
+            if request["kind"] in kinds:
+                request_id, kind, text = request["request_id"], request["kind"], request["text"]
+                return replace(self, request_id=request_id, kind=kind, text=text)
+        return self
+
+
+class Outcome(NamedTuple):
+    """What became of one attempt on one channel. It never holds a secret or a raw error."""
+
+    status: Status
+    reason: str  # A stable snake_case code.
+    explanation: str = ""  # One plain sentence with the cause and, where there is one, the fix.
+    retry_after: float | None = None  # After a rejection, the seconds until another try may work.
+    handle: str = ""  # What any later process needs to withdraw the alert.
+
+
+@dataclass
+class Delivery:
+    """A notice on one channel: what has become of it, and when to look at it next."""
+
+    token: str
+    channel: str  # "desktop", "push" or "webhook.NAME"
+    login: str
+    target: float  # When it ought to go out.
+    due: float | None  # When to look at it next, or None if there is nothing left to do.
+    status: str = "queued"  # It becomes "sending", and then a Status.
+    reason: str = ""
+    explanation: str = ""
+    handle: str = ""
+    attempts: int = 0
+
+    def take_outcome(self, outcome: Outcome) -> None:
+        self.status, self.reason = outcome.status, outcome.reason
+        self.explanation, self.handle = outcome.explanation, outcome.handle
+
+
+class Alert(NamedTuple):
+    """A notice worded for one channel. Its text is free of control characters."""
+
+    title: str
+    body: str
+    kind: str
+    token: str
+    agent: str = ""
+    session: str = ""
+    request_id: str = ""
+    clickable: bool = True
+
+    @property
+    def urgent(self) -> bool:
+        return self.kind in (*BLOCKED, "attention")
+
+
+class Snooze(NamedTuple):
+    scope: str  # A session's key, or "" for every session.
+    until: float
+    everything: bool

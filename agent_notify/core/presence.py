@@ -1,0 +1,17 @@
+"""What a desktop says of its user."""
+
+from typing import NamedTuple
+
+AWAY_AFTER = 60.0
+
+
+class Presence(NamedTuple):
+    """A field is None where the desktop cannot tell."""
+
+    locked: bool | None = None
+    idle: float | None = None  # Seconds since the last input.
+    do_not_disturb: bool | None = None
+
+    @property
+    def is_away(self) -> bool:
+        return bool(self.locked) or (self.idle or 0) >= AWAY_AFTER

@@ -1,0 +1,20 @@
+"""Where a session runs."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Terminal:
+    """`Terminal()` is the unknown terminal."""
+
+    env: dict[str, str] = field(default_factory=dict)  # Only `origin.VARIABLES`.
+    tty: str = ""  # It is empty on Windows, and for an agent inside an editor or a desktop app.
+    # These run from the agent up to the first process on its tty, or with no tty to the top.
+    pids: list[int] = field(default_factory=list)
+    started: list[float] = field(default_factory=list)  # Tells each from a later use of its id.
+    shared: bool = False  # The session runs in a daemon, and `pids` begins with its client.
+    typed_in: dict[str, str] = field(default_factory=dict)  # By tty, the window of the last prompt.
+
+    @property
+    def over_ssh(self) -> bool:
+        return "SSH_CONNECTION" in self.env or "SSH_TTY" in self.env

@@ -1,0 +1,150 @@
+"""Edits JSON in its own text and style. `delete` undoes `append` to the character."""
+
+import json
+import re
+from typing import Any, NamedTuple, NoReturn
+
+from agent_notify.install.formats import Keys, Refused
+from agent_notify.text import newline_of
+
+_BLANK = " \t\r\n"
+_BETWEEN = re.compile(r"[ \t\r\n,:]*")
+_DECODER = json.JSONDecoder()
+
+
+class _Span(NamedTuple):
+    start: int  # Of the key, in an object.
+    value: int
+    end: int
+
+
+def parse(text: str) -> dict[str, Any]:
+    """The document, which must be an object. A blank text counts as an empty one."""
+    if not text.strip(_BLANK):
+        return {}
+    try:
+        document: dict[str, Any] = json.loads(
+            text, parse_constant=lambda name: _refuse_constant(text, name)
+        )
+    except json.JSONDecodeError as error:
+        raise Refused(
+            f"is not valid JSON at line {error.lineno} ({error.msg}). "
+            "Correct it: JSON allows no comments and no trailing commas."
+        ) from None
+    expect(text, [], document, dict)
+    return document
+
+
+def expect(text: str, keys: Keys, value: Any, kind: type) -> None:
+    if not isinstance(value, kind):
+        line = text.count("\n", 0, _find(text, keys).start) + 1
+        name = ".".join(map(str, keys)) or "the whole file"
+        shape = "an object, {...}" if kind is dict else "a list, [...]"
+        raise Refused(f"has the wrong shape at line {line}. Make {name} {shape}.")
+
+
+def append(text: str, keys: Keys, key: str | None, value: Any) -> str:
+    """Add a last member to the object at `keys` or, with no `key`, to the list."""
+    if not text.strip(_BLANK):
+        text += "{}" + newline_of(text)
+    container = _find(text, keys)
+    label = "" if key is None else json.dumps(key) + ": "
+    if members := _members(text, container):
+        last = members[-1][1]
+        indent = _indent(text, last.start) if _starts_line(text, last.start) else None
+        gap = " " if indent is None else newline_of(text) + indent
+        return f"{text[: last.end]},{gap}{label}{_dump(text, value, indent)}{text[last.end :]}"
+    at, outer = container.value + 1, _indent(text, container.value)
+    inner, newline = outer + _step(text), newline_of(text)
+    member = label + _dump(text, value, inner)
+    return f"{text[:at]}{newline}{inner}{member}{newline}{outer}{text[at:]}"
+
+
+def replace(text: str, keys: Keys, value: Any) -> str:
+    span = _find(text, keys)
+    indent = _indent(text, span.start) if "\n" in text[span.value : span.end] else None
+    return text[: span.value] + _dump(text, value, indent) + text[span.end :]
+
+
+def delete(text: str, keys: Keys) -> str:
+    span = _find(text, keys)
+    if not keys:
+        return text[: span.start] + text[span.end :].removeprefix(newline_of(text))
+    container = _find(text, keys[:-1])
+    spans = [each for _, each in _members(text, container)]
+    if index := spans.index(span):
+        return text[: spans[index - 1].end] + text[span.end :]
+    if len(spans) > 1:
+        return text[: span.start] + text[spans[1].start :]
+    closing = newline_of(text) + _indent(text, container.value)
+    return text[: container.value + 1] + text[span.end :].removeprefix(closing)
+
+
+def prune(text: str, keys: Keys, keep: list[Keys]) -> str:
+    """Delete the member at `keys`, then each container that this empties, up to one in `keep`."""
+    text = delete(text, keys)
+    if keys and keys[:-1] not in keep and not _members(text, _find(text, keys[:-1])):
+        return prune(text, keys[:-1], keep)
+    return text
+
+
+def empty_containers(text: str, key: str) -> list[Keys]:
+    """The empty containers among the document, its member `key`, and that one's members."""
+    document = parse(text)
+    if not document:
+        return [[]] if text.strip(_BLANK) else []
+    if not isinstance(members := document.get(key), dict):
+        return []
+    return [[key, name] for name in members if members[name] == []] if members else [[key]]
+
+
+def _find(text: str, keys: Keys) -> _Span:
+    start = _skip(text, 0)
+    span = _Span(start, start, len(text.rstrip(_BLANK)))
+    for key in keys:
+        span = dict(_members(text, span))[key]  # Of two equal keys the last counts, as in parsers.
+    return span
+
+
+def _members(text: str, container: _Span) -> list[tuple[str | int, _Span]]:
+    members: list[tuple[str | int, _Span]] = []
+    end = container.value + 1
+    while (start := _skip(text, end)) < container.end - 1:
+        key, value = len(members), start
+        if text[container.value] == "{":
+            key, end = _DECODER.raw_decode(text, start)
+            value = _skip(text, end)
+        end = _DECODER.raw_decode(text, value)[1]
+        members.append((key, _Span(start, value, end)))
+    return members
+
+
+def _skip(text: str, at: int) -> int:
+    found = _BETWEEN.match(text, at)
+    return found.end() if found else at
+
+
+def _dump(text: str, value: Any, indent: str | None) -> str:
+    """`value` in the style of `text`: over lines that start with `indent`, or else on one."""
+    if indent is None:
+        return json.dumps(value, ensure_ascii=False)
+    lines = json.dumps(value, ensure_ascii=False, indent=_step(text))
+    return lines.replace("\n", newline_of(text) + indent)
+
+
+def _step(text: str) -> str:
+    found = re.search(r'\n([ \t]+)"', text)
+    return found[1] if found else "  "
+
+
+def _indent(text: str, at: int) -> str:
+    line = text[text.rfind("\n", 0, at) + 1 : at]
+    return line.removesuffix(line.lstrip(" \t"))
+
+
+def _starts_line(text: str, at: int) -> bool:
+    return text[:at].rstrip(" \t").endswith("\n")
+
+
+def _refuse_constant(text: str, constant: str) -> NoReturn:
+    raise json.JSONDecodeError(f"{constant} is not a number", text, text.find(constant))

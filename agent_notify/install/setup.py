@@ -1,0 +1,89 @@
+"""Records what the user grants, then wires each agent."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from agent_notify import agents, config, paths
+from agent_notify.agents import NAMES
+from agent_notify.agents.edits import HOOKS_ON, Install
+from agent_notify.agents.programs import is_installed
+from agent_notify.channels import desktop
+from agent_notify.channels.checks import remote_checks
+from agent_notify.core.checks import Check
+from agent_notify.install import links, location, lock, probe
+from agent_notify.install.apply import Report, apply
+from agent_notify.store.grants import CHANNELS
+from agent_notify.store.manifest import AgentEntry, Manifest
+
+
+class Choice(NamedTuple):
+    """Setup's flags. What they leave open stays as it was."""
+
+    channels: frozenset[str] = frozenset()
+    mcp: bool | None = None
+    inbox: bool | None = None
+
+    def after(self, earlier: list[str]) -> list[str]:
+        """The grant that these flags make of an earlier one."""
+        channels = self.channels or CHANNELS.intersection(earlier) or {"desktop"}
+        inbox = self.mcp is not False and ("inbox" in earlier if self.inbox is None else self.inbox)
+        mcp = inbox or ("mcp" in earlier if self.mcp is None else self.mcp)
+        extras = {"mcp": mcp, "inbox": inbox}
+        return sorted(channels) + [name for name, is_on in extras.items() if is_on]
+
+
+def run(state: Path, named: list[str], choice: Choice, dry_run: bool) -> list[Report]:
+    """A report for each agent or, where there is none, one for the agent ""."""
+    command = location.command()
+    present = named or [agent for agent in NAMES if is_installed(agents.named(agent))]
+    with lock.locked_manifest(state, dry_run) as (manifest, save):
+        reports = _grant(manifest, present, choice, everyone=not named)
+        if save:
+            location.link_to_state(state)
+            save()
+        for report in (each for each in reports if each.agent in present):
+            install = Install(report.agent, command, str(state), frozenset(report.granted))
+            added = manifest.added.setdefault(report.agent, AgentEntry(command))
+            added.command = command
+            installer = agents.named(report.agent).install
+            if save:
+                links.make(install)
+            apply(installer.edits(install), added, save, report)
+            if save and not report.errors:
+                _add_checks(report, installer.checks(install, thorough=False))
+    return reports
+
+
+def prove(state: Path, reports: list[Report]) -> None:
+    """Add an error for each agent that was wired, but whose hook does not reach the worker."""
+    for report in reports:
+        if report.files and not report.errors:
+            install = Install(report.agent, location.command(), str(state), frozenset())
+            if (check := probe.run(install)).status == "broken":
+                report.errors.append(f"{check.subject} cannot alert. {check.detail} {check.fix}")
+
+
+def advice(state: Path, granted: list[str]) -> list[str]:
+    """What the user must still do before the granted channels work."""
+    settings = config.load(Path(paths.settings_file())).for_agent("")
+    checks = remote_checks(settings, state, frozenset(granted))
+    todo = [f"{check.subject}: {check.detail} {check.fix}" for check in checks if check.fix]
+    return [*(desktop.advice() if "desktop" in granted else []), *todo]
+
+
+def _add_checks(report: Report, checks: list[Check]) -> None:
+    report.todo += [f"{check.detail} {check.fix}" for check in checks if check.fix]
+    for check in checks:
+        if (check.name, check.status) == (HOOKS_ON, "broken"):
+            report.errors.append(f"{check.subject} cannot alert. {check.detail}")
+
+
+def _grant(manifest: Manifest, present: list[str], choice: Choice, everyone: bool) -> list[Report]:
+    names, unclaimed = present, []
+    if everyone:
+        # The grant also narrows for an agent that was wired from a shell with other variables.
+        names = [agent for agent in NAMES if agent in present or manifest.grants.get(agent)] or [""]
+        unclaimed = manifest.grants.pop("", [])
+    for agent in names:
+        manifest.grants[agent] = choice.after(manifest.grants.get(agent) or unclaimed)
+    return [Report(agent, manifest.grants[agent]) for agent in names]

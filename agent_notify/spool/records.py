@@ -1,0 +1,112 @@
+"""The spool: a folder of records for the worker, and a pipe, the doorbell, that wakes it.
+
+Nothing here takes a lock or waits, so no fault in the worker can hold up an agent.
+"""
+
+import os
+import sys
+import time
+import zlib
+
+from agent_notify import __version__, files
+from agent_notify.spool import lean_json, origin
+
+FORMAT = 2  # `reading` also reads format 1.
+MOST_RECORDS = 5000
+START_SECONDS = 5
+PROBE = "agent_notify_probe"  # The field of a payload that only tests the way to the worker.
+
+
+class Spool:
+    def __init__(self, state: str | os.PathLike[str], login: str = "") -> None:
+        self.state = os.path.abspath(state)
+        self.login = login or origin.login()
+        self.folder = os.path.join(self.state, "desks", self.login)
+        self.records = os.path.join(self.folder, "spool")
+        self.starting = os.path.join(self.folder, "starting")
+        self.lost = os.path.join(self.folder, "lost")
+        self.doorbell = os.path.join(self.folder, "doorbell")
+        if sys.platform == "win32":
+            self.doorbell = rf"\\.\pipe\agent-notify-{zlib.crc32(os.fsencode(self.folder)):08x}"
+
+    def prepare(self) -> None:
+        for folder in (self.state, os.path.dirname(self.folder), self.folder, self.records):
+            files.make_private_folder(folder)
+
+    def put(self, record: dict[str, object], tag: str = "") -> str:
+        """Store `record` whole or not at all, and return its path, which holds `tag`."""
+        if not os.path.isdir(self.records):
+            self.prepare()
+        name = f"{time.time_ns():020}-{tag or os.urandom(6).hex()}.json"
+        path = os.path.join(self.records, name)
+        sender = {"format": FORMAT, "release": __version__, "python": sys.executable}
+        write(path, record | sender)
+        return path
+
+    def note_loss(self) -> None:
+        """Leave word that records were lost, in an empty file, which fits on a full disk."""
+        os.close(os.open(self.lost, os.O_CREAT | os.O_WRONLY, 0o600))
+
+    def pending(self) -> list[str]:
+        """The records' paths, oldest first."""
+        names = sorted(name for name in os.listdir(self.records) if name.endswith(".json"))
+        return [os.path.join(self.records, name) for name in names]
+
+    def wake_or_start(self) -> None:
+        if not self.wake():
+            self.start()
+
+    def wake(self) -> bool:
+        """Wake the worker, and say whether there is one. A pipe opens only if it has a reader."""
+        try:
+            bell = os.open(self.doorbell, os.O_WRONLY | getattr(os, "O_NONBLOCK", 0))
+        except OSError as error:
+            # Windows calls a pipe invalid while the worker has yet to hear the ring before ours.
+            return sys.platform == "win32" and not isinstance(error, FileNotFoundError)
+        try:
+            os.write(bell, bytes(64))
+        except BlockingIOError:  # The pipe is full of unheard rings, so the worker is stopped.
+            self._trim()
+        except OSError:
+            return False
+        finally:
+            os.close(bell)
+        return True
+
+    def start(self, python: str = sys.executable) -> None:
+        self.prepare()
+        if not self._may_start():
+            return
+        if not self.wake():
+            from agent_notify.spool import launch
+
+            self._trim()
+            # -E and -P keep a project's own json.py or socket.py out of the worker.
+            flags = ["-E", "-P", "-X", "utf8", "-m", "agent_notify"]
+            launch.detached([python, *flags, "worker", self.state, self.login], self.doorbell)
+        if sys.platform != "win32":  # On Windows the worker does this, once it listens.
+            files.delete(self.starting)
+
+    def _may_start(self) -> bool:
+        """Of many hooks at once, one starts a worker. Its marker lapses if that one dies."""
+        try:
+            os.close(os.open(self.starting, os.O_CREAT | os.O_EXCL, 0o600))
+        except FileExistsError:
+            if abs(time.time() - os.stat(self.starting).st_mtime) < START_SECONDS:
+                return False
+            os.utime(self.starting)
+        return True
+
+    def _trim(self) -> None:
+        for path in self.pending()[:-MOST_RECORDS]:
+            self.note_loss()
+            files.delete(path)
+
+
+def reply_to(path: str) -> str:
+    """Where the worker answers the record at `path`."""
+    return f"{path}.reply"
+
+
+def write(path: str, value: object) -> None:
+    files.write_atomically(path, lean_json.dumps(value), durable=False)

@@ -1,0 +1,25 @@
+"""What the user has allowed each agent to use, by running setup."""
+
+from pathlib import Path
+
+from agent_notify import agents
+from agent_notify.errors import UserError
+from agent_notify.store import manifest
+
+CHANNELS = frozenset({"desktop", "webhook", "push"})
+GRANTS = CHANNELS | {"mcp", "inbox"}
+
+
+def of(state: Path, agent: str, installed: bool) -> frozenset[str]:
+    """`installed` means that the caller is a command that setup wrote."""
+    try:
+        grants = manifest.load(state).grants
+    except UserError:
+        return frozenset({"desktop"})
+    if agent and agent in grants:
+        return GRANTS.intersection(grants[agent])
+    if installed:
+        return frozenset()
+    if agent in agents.NAMES:  # Its hooks were wired by hand.
+        return CHANNELS & {"desktop", *grants.get("", ())}
+    return GRANTS & {"desktop"}.union(*grants.values())

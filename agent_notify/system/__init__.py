@@ -1,0 +1,1 @@
+"""Questions for the operating system: processes, programs, git and presence."""

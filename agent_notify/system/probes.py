@@ -1,0 +1,52 @@
+"""Asks helper programs, which may be missing, hung or failing, within one deadline for them all."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from agent_notify.spool.origin import VARIABLES
+from agent_notify.system import programs
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_deadline: ContextVar[float] = ContextVar("deadline")
+
+
+def bounded(
+    seconds: float, otherwise: Callable[[], T]
+) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """Give all the programs that a function runs `seconds`, and turn a failure into `otherwise`."""
+
+    def decorate(function: Callable[P, T]) -> Callable[P, T]:
+        @wraps(function)
+        def call(*args: P.args, **kwargs: P.kwargs) -> T:
+            token = _deadline.set(time.monotonic() + seconds)
+            try:
+                return function(*args, **kwargs)
+            except Exception as error:  # A process vanished, or a program answered nonsense.
+                logging.getLogger(__name__).info("%s: %s", function.__name__, type(error).__name__)
+                return otherwise()
+            finally:
+                _deadline.reset(token)
+
+        return call
+
+    return decorate
+
+
+def output_of(env: Mapping[str, str], *command: str, limit: float = 2.0) -> str | None:
+    """What `command` printed, or None if it failed. `env` names its desktop and terminal."""
+    within = min(limit, _deadline.get() - time.monotonic())
+    if within <= 0:
+        return None
+    ours = {name: value for name, value in os.environ.items() if name not in VARIABLES}
+    try:
+        code, output = programs.run(*command, within=within, env={**ours, **env})
+    except OSError:
+        return None
+    return output if code == 0 else None

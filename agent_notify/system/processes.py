@@ -1,0 +1,137 @@
+"""Questions about processes, any of which may exit at any moment or belong to another user.
+
+psutil is slow to load, so it is imported only where /proc cannot answer.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from agent_notify.core.events import Origin
+from agent_notify.core.session import Session
+from agent_notify.spool.origin import VARIABLES
+
+if TYPE_CHECKING:
+    from psutil import Process
+
+T = TypeVar("T")
+GONE = -1.0
+_NOBODY: list[Process] = []
+
+
+def is_alive(session: Session) -> bool:
+    """A session whose process is not known is taken to be alive."""
+    if not session.process_start:
+        return True
+    return session.process_start != GONE and session.process_start == start_time(session.pid)
+
+
+def start_time(pid: int) -> float:
+    """When `pid` started, on a scale that setting the clock does not move; or GONE."""
+    if sys.platform == "linux":
+        fields = _stat(pid)
+        is_running = fields and fields[0] != b"Z"
+        return int(fields[19]) / os.sysconf("SC_CLK_TCK") if is_running else GONE
+    return next((ask(process.create_time, GONE) for process in existing([pid])), GONE)
+
+
+def age(pid: int) -> float:
+    if sys.platform == "linux":
+        now = time.clock_gettime(time.CLOCK_BOOTTIME)
+    else:
+        now = time.time()
+    return now - start_time(pid)
+
+
+def children(pid: int) -> list[int]:
+    with suppress(OSError):
+        if lists := list(Path(f"/proc/{pid}/task").glob("*/children")):
+            return [int(child) for path in lists for child in path.read_text().split()]
+    return [child.pid for parent in existing([pid]) for child in ask(parent.children, _NOBODY)]
+
+
+def complete_ancestors(origin: Origin) -> None:
+    """Where there is no /proc, the hook could name only its parent."""
+    if len(origin.ancestors) == 1 and not os.path.exists("/proc/self/stat"):
+        for parent in list(existing(origin.ancestors)):
+            origin.ancestors += [each.pid for each in ask(parent.parents, _NOBODY)]
+
+
+def ask(question: Callable[[], T], otherwise: T) -> T:
+    """The result of one of psutil's methods, or `otherwise` if the process cannot be asked."""
+    import psutil
+
+    try:
+        return question()
+    except (psutil.Error, OSError):
+        return otherwise
+
+
+def existing(pids: Iterable[int]) -> Iterator[Process]:
+    import psutil
+
+    for pid in pids:
+        with suppress(psutil.Error, ValueError, OverflowError):
+            if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+                yield process
+
+
+def everyone() -> Iterator[Process]:
+    import psutil
+
+    # The cache of `process_iter` is shared between threads, and outlives an `exec`.
+    return existing(psutil.pids())
+
+
+def named(*prefixes: str) -> list[Process]:
+    """This user's processes whose names start with one of `prefixes`."""
+    user = next(existing([os.getpid()])).username()
+    found = [process for process in everyone() if name(process).startswith(prefixes)]
+    return [process for process in found if ask(process.username, "") == user]
+
+
+def name(process: Process) -> str:
+    """The name is in lower case, and lacks the dot that Nix puts before a wrapped program."""
+    return ask(process.name, "").lower().lstrip(".")
+
+
+def arguments(process: Process) -> list[str]:
+    command: list[str] = ask(process.cmdline, [])
+    return command[1:]
+
+
+def environment(process: Process) -> dict[str, str]:
+    return ask(process.environ, {})
+
+
+def variables(process: Process) -> dict[str, str]:
+    """The part of its environment that names its desktop and terminal."""
+    env = environment(process)
+    return {variable: env[variable] for variable in VARIABLES if env.get(variable)}
+
+
+def tty(process: Process) -> str:
+    is_known_to_have_none = _stat(process.pid)[4:5] == [b"0"]
+    if sys.platform == "win32" or is_known_to_have_none:
+        return ""
+    if found := ask(process.terminal, None):
+        return found
+    # psutil lists the ttys once, and would miss every terminal opened since.
+    with suppress(AttributeError):
+        sys.modules["psutil._psposix"].get_terminal_map.cache_clear()
+    return ask(process.terminal, None) or ""
+
+
+def _stat(pid: int) -> list[bytes]:
+    """The fields of /proc/PID/stat that follow the name."""
+    try:
+        with open(f"/proc/{pid}/stat", "rb", buffering=0) as stat:
+            return stat.read().rpartition(b")")[2].split()
+    except OSError:
+        return []

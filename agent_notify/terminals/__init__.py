@@ -1,0 +1,20 @@
+"""Finds a session's terminal, tells whether it is in front, and goes to it.
+
+Each call here blocks for a bounded time and never raises. Where it cannot be certain it gives the
+answer that leads to a notification, and it never guesses at a pane.
+"""
+
+from agent_notify.core.terminal import Terminal
+from agent_notify.terminals.locating import locate
+from agent_notify.terminals.navigation import Arrival, go_to, in_front, outlets, over_ssh, reachable
+
+__all__ = [
+    "Arrival",
+    "Terminal",
+    "go_to",
+    "in_front",
+    "locate",
+    "outlets",
+    "over_ssh",
+    "reachable",
+]

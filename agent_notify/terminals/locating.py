@@ -1,0 +1,74 @@
+"""Works out which terminal an event came from."""
+
+import sys
+from dataclasses import replace
+
+from agent_notify.core.events import Origin
+from agent_notify.core.terminal import Terminal
+from agent_notify.spool.origin import DESKTOP_VARIABLES
+from agent_notify.system.probes import bounded
+
+# A process with none of these has neither a terminal nor a window.
+_SIGNS = {"TERM", "TMUX", "SSH_TTY", "DISPLAY", "WAYLAND_DISPLAY", "__CFBundleIdentifier"}
+_OTHER_HOSTS = ("tmux", "zellij", "sshd")
+_MARKS = ("WINDOWID", "TMUX_PANE", "ZELLIJ_PANE_ID", "KITTY_WINDOW_ID", "WEZTERM_PANE")
+
+
+def locate(
+    origin: Origin, cwd: str, previous: Terminal | None = None, at_prompt: bool = False
+) -> Terminal:
+    """`previous` is the last result for this session. `at_prompt` says that the user just typed."""
+    terminal = _find(origin, cwd, previous or Terminal(), at_prompt)
+    if not terminal.pids:
+        # Its desktop can still say whether the screen is locked.
+        desktop = {name: origin.env[name] for name in DESKTOP_VARIABLES if name in origin.env}
+        return replace(terminal, env=desktop)
+    if at_prompt:
+        return replace(terminal, typed_in=terminal.typed_in | _typed_in(terminal))
+    return terminal
+
+
+@bounded(0, Terminal)
+def _find(origin: Origin, cwd: str, previous: Terminal, at_prompt: bool) -> Terminal:
+    if sys.platform != "win32" and not _SIGNS & origin.env.keys():
+        return Terminal()
+    is_same_agent = previous.pids and previous.pids[:1] == origin.ancestors[:1]
+    if is_same_agent and not (at_prompt or previous.shared):
+        return previous
+    from agent_notify.terminals import shared_daemons, ttys
+
+    if daemon := shared_daemons.among(origin.ancestors):
+        return shared_daemons.terminal(daemon, cwd, None if at_prompt else previous)
+    if previous.tty and previous.pids[-1] in origin.ancestors and not ttys.is_open(previous):
+        return previous
+    terminal = _from_ancestors(origin)
+    is_same = terminal.started[-1:] == previous.started[-1:]
+    return replace(terminal, typed_in=previous.typed_in) if is_same else terminal
+
+
+@bounded(1.0, dict[str, str])
+def _typed_in(terminal: Terminal) -> dict[str, str]:
+    from agent_notify.terminals import nesting
+
+    return nesting.typed_in(terminal)
+
+
+def _from_ancestors(origin: Origin) -> Terminal:
+    """Hooks have no tty, and a headless agent is gone by now: take the nearest that has one."""
+    from agent_notify.system import processes
+    from agent_notify.terminals import ttys, window_systems
+
+    ancestors = list(processes.existing(origin.ancestors))
+    if not ancestors or processes.ask(ancestors[-1].ppid, 0) == 1:
+        # In a container, the agent or its shell can be process 1.
+        ancestors += [init for init in processes.existing([1]) if processes.tty(init)]
+    for process in ancestors:
+        # Either of these means that the terminal has closed, and what lies above only started it.
+        if window_systems.is_emulator(process) or processes.name(process).startswith(_OTHER_HOSTS):
+            return Terminal()
+        if processes.tty(process):
+            theirs = processes.variables(process)
+            if any(theirs[m] != origin.env[m] for m in _MARKS if m in theirs and m in origin.env):
+                return Terminal()
+            return ttys.terminal_of(process, origin.env)
+    return ttys.terminal_of(ancestors[0], origin.env) if ancestors else Terminal()

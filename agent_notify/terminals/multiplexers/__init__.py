@@ -1,0 +1,26 @@
+"""Programs whose panes are seen through clients in other terminals. Each is a module."""
+
+from typing import Protocol
+
+from agent_notify.core.terminal import Terminal
+from agent_notify.terminals import ttys
+from agent_notify.terminals.multiplexers import tmux, zellij
+from agent_notify.terminals.multiplexers.client import Client
+
+
+class Multiplexer(Protocol):
+    NAME: str  # What its server's process name starts with.
+
+    def clients(self, terminal: Terminal) -> list[Client] | None:
+        """Those that would show this pane, the last used first. None if it cannot tell."""
+
+    def select(self, terminal: Terminal, client: Terminal | None) -> bool: ...
+
+
+_ALL: tuple[Multiplexer, ...] = (tmux, zellij)
+
+
+def around(terminal: Terminal) -> Multiplexer | None:
+    """Variables are no proof: a window opened from a pane inherits them."""
+    host = ttys.host_name(terminal)
+    return next((each for each in _ALL if host.startswith(each.NAME)), None)

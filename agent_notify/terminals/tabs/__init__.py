@@ -1,0 +1,24 @@
+"""Terminal emulators that can be asked to select a tab or a split. Each is a module."""
+
+from typing import Protocol
+
+from agent_notify.core.terminal import Terminal
+from agent_notify.terminals import ttys
+from agent_notify.terminals.tabs import applescript, kitty, wezterm
+
+
+class Tabs(Protocol):
+    def applies(self, terminal: Terminal, host: str) -> bool:
+        """`host` names the process that holds the tty; variables alone may be inherited."""
+
+    def in_front(self, terminal: Terminal, program_is_active: bool) -> bool: ...
+
+    def select(self, terminal: Terminal) -> bool: ...
+
+
+_ALL: tuple[Tabs, ...] = (kitty, wezterm, applescript)
+
+
+def around(terminal: Terminal) -> Tabs | None:
+    host = ttys.host_name(terminal)
+    return next((each for each in _ALL if each.applies(terminal, host)), None)

@@ -1,0 +1,42 @@
+"""Which processes are on a terminal's tty, and which program is at its other end."""
+
+from itertools import takewhile
+
+from psutil import Process
+
+from agent_notify.core.terminal import Terminal
+from agent_notify.system.processes import ask, existing, name, start_time, tty, variables
+
+
+def terminal_of(process: Process, env: dict[str, str] | None = None) -> Terminal:
+    device = tty(process)
+    chain = [process, *takewhile(lambda parent: tty(parent) == device, process.parents())]
+    env = variables(process) if env is None else env
+    return Terminal(env, device, [p.pid for p in chain], [start_time(p.pid) for p in chain])
+
+
+def living(terminal: Terminal) -> list[Process]:
+    started = dict(zip(terminal.pids, terminal.started, strict=True))
+    return [p for p in existing(terminal.pids) if start_time(p.pid) == started[p.pid]]
+
+
+def is_open(terminal: Terminal) -> bool:
+    """A tty's name passes to the next login, so it is known by the processes that were on it."""
+    return any(tty(process) == terminal.tty for process in living(terminal))
+
+
+def host(terminal: Terminal) -> Process | None:
+    """The program at the other end of the tty: a terminal emulator, a multiplexer, sshd."""
+    inside = living(terminal) if terminal.tty else []
+    return ask(inside[-1].parent, None) if inside else None
+
+
+def host_name(terminal: Terminal) -> str:
+    process = host(terminal)
+    return name(process) if process else ""
+
+
+def hosted_ttys(process: Process) -> set[str]:
+    """A terminal emulator has one tty for each window, tab and split."""
+    children: list[Process] = ask(process.children, [])
+    return {tty(child) for child in children} - {"", tty(process)}

@@ -1,0 +1,29 @@
+"""Hyprland, through `hyprctl`."""
+
+import json
+from functools import partial
+
+from agent_notify.core.terminal import Terminal
+from agent_notify.system.probes import output_of
+from agent_notify.terminals.window_systems.window import Window
+
+
+def windows(terminal: Terminal, pids: list[int]) -> list[Window]:
+    if "HYPRLAND_INSTANCE_SIGNATURE" not in terminal.env:
+        return []
+    clients = json.loads(output_of(terminal.env, "hyprctl", "clients", "-j") or "[]")
+    active = json.loads(output_of(terminal.env, "hyprctl", "activewindow", "-j") or "{}").get(
+        "address"
+    )
+    ours = {client["address"]: client["pid"] for client in clients if client["pid"] in pids}
+    return [
+        Window(address, pid, address == active, partial(_activate, terminal, address))
+        for address, pid in ours.items()
+    ]
+
+
+def _activate(terminal: Terminal, address: str) -> bool:
+    """A Lua configuration takes only the second form, and a refusal still exits 0."""
+    window = f"address:{int(address, 16):#x}"
+    forms = (("focuswindow", window), (f'hl.dsp.focus({{window="{window}"}})',))
+    return any(output_of(terminal.env, "hyprctl", "dispatch", *form) == "ok" for form in forms)

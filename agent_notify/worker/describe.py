@@ -1,0 +1,78 @@
+"""Notes where a session runs, from one of its events: its project, and its agent's process."""
+
+from collections.abc import Iterable
+
+from agent_notify import agents
+from agent_notify.agents.base import Agent
+from agent_notify.core.events import Event, Origin
+from agent_notify.core.session import Session
+from agent_notify.system import git, processes
+from agent_notify.worker.preferences import Preferences
+
+# These come with every tool call, and say nothing new of where the session runs.
+_FREQUENT = ("tool_started", "request_closed", "actor_done", "model_succeeded")
+_NEAREST = 4  # At most a launcher and a shell stand between an agent and its hook.
+
+
+def describe(
+    session: Session,
+    event: Event,
+    origin: Origin,
+    others: Iterable[Session],
+    preferences: Preferences,
+) -> None:
+    session.host = origin.host
+    session.forked = session.forked or event.forked
+    if event.lead or not event.actor:
+        session.role = "" if session.forked else event.role
+    session.home = event.home or session.home
+    session.wants_title = preferences.shows(session.agent, "title")
+    if event.transcript and not event.actor:
+        session.transcript = event.transcript
+    if event.type in _FREQUENT and session.project:
+        return
+    if event.cwd and not (event.actor and session.cwd):
+        session.cwd = event.cwd
+        session.project = git.project(event.cwd)
+        session.branch = git.branch(event.working_folder or event.cwd)
+        session.in_quiet_folder = preferences.is_quiet_folder(session.agent, event.cwd)
+    processes.complete_ancestors(origin)
+    session.origin = origin
+    if not (session.is_examined and _has_the_same_process(session, event)):
+        session.is_examined, session.headless = True, False
+        _find_process(session, event, others)
+
+
+def _has_the_same_process(session: Session, event: Event) -> bool:
+    if event.pid or not session.process_start:
+        return event.pid == session.pid
+    return session.pid in session.origin.ancestors
+
+
+def _find_process(session: Session, event: Event, others: Iterable[Session]) -> None:
+    """Note the agent's process, if it is certain, and whether another session's agent ran it."""
+    agent, ancestors = agents.named(session.agent), session.origin.ancestors
+    is_settled = agent.is_neutral or (agent.gives_its_pid and event.pid)
+    own = {} if is_settled else _own_processes(agent, ancestors)
+    session.pid = event.pid or next(iter(own), 0)
+    session.arguments = list(own.values())[-1] if own else None
+    start = processes.start_time(session.pid)
+    # A process that the hook did not descend from may be in another container, and not gone.
+    session.process_start = start if start != processes.GONE or session.pid in ancestors else 0
+    above = set(ancestors) - {session.pid}
+    session.nested = not agent.is_neutral and any(
+        other.pid in above and other.process_start and not other.ended and processes.is_alive(other)
+        for other in others
+        if other.key != session.key
+    )
+
+
+def _own_processes(agent: Agent, ancestors: list[int]) -> dict[int, list[str]]:
+    """The arguments of each process in the nearest run of the agent's own, the nearest first."""
+    own = {}
+    for process in processes.existing(ancestors[: _NEAREST + 1]):
+        if agent.runs_as(processes.name(process)):
+            own[process.pid] = processes.arguments(process)
+        elif own:
+            break
+    return own if own.keys() & ancestors[:_NEAREST] else {}

@@ -1,0 +1,99 @@
+"""Builds the worker's parts, and lists the stages that every step runs, in order."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
+
+from agent_notify.channels import desktop
+from agent_notify.channels.desktop.banners import Banners
+from agent_notify.spool.records import Spool
+from agent_notify.store.history import History
+from agent_notify.worker.announcer import Announcer
+from agent_notify.worker.dispatcher import Dispatcher
+from agent_notify.worker.expo_tickets import ExpoTickets
+from agent_notify.worker.locator import Locator
+from agent_notify.worker.log import Log
+from agent_notify.worker.markers import Markers
+from agent_notify.worker.preferences import Preferences
+from agent_notify.worker.queries import Queries
+from agent_notify.worker.scheduler import Scheduler
+from agent_notify.worker.sources.clicks import ClickSource
+from agent_notify.worker.sources.spool import SpoolSource
+from agent_notify.worker.tasks import Tasks
+from agent_notify.worker.tracker import Tracker
+from agent_notify.worker.unread import UnreadMessages
+from agent_notify.worker.upkeep import Upkeep
+
+Connect = Callable[[Path, Callable[[str], None]], desktop.Backend]
+
+
+class Stage(Protocol):
+    def tick(self, now: float) -> float | None:
+        """Do what is due without blocking, and return when something next is."""
+
+
+class Source(Stage, Protocol):
+    def needs_the_worker(self) -> bool:
+        """Whether the worker must stay although nothing is due."""
+
+
+class Pipeline:
+    def __init__(
+        self,
+        spool: Spool,
+        settings_file: Path,
+        connect: Connect = desktop.connect,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        state, login = Path(spool.state), spool.login
+        self._clock = clock
+        self._clicked: deque[str] = deque()
+        self.history = history = History(state)
+        self.tasks = tasks = Tasks()
+        self.banners = banners = Banners(connect(state, self._on_click))
+        log = Log(history, login, clock)
+        self.preferences = preferences = Preferences(state, settings_file, banners, log)
+        locator = Locator(history, tasks, clock)
+        scheduler = Scheduler(history, preferences, login)
+        announcer = Announcer(history, preferences, scheduler, log, clock)
+        self.tracker = tracker = Tracker(history, preferences, announcer, log, login, clock)
+        queries = Queries(history, preferences, scheduler, locator, log, login, tasks.wake, clock)
+
+        self._sources: list[Source] = [
+            SpoolSource(spool, history, tracker, queries, locator, log, tasks),
+            ClickSource(self._clicked, banners, history, locator, tasks),
+        ]
+        self._dispatcher = Dispatcher(history, preferences, scheduler, locator, tasks, clock)
+        self._stages: list[Stage] = [
+            Upkeep(history, preferences, scheduler, tracker, spool),
+            *self._sources,
+            tracker,
+            UnreadMessages(history, scheduler, login, clock),
+            self._dispatcher,
+            ExpoTickets(state, preferences, tasks),
+            Markers(history, tracker),
+        ]
+
+    def step(self) -> float | None:
+        """Run each stage once, and return when the next step is due."""
+        self.tasks.raise_fatal_error()
+        times = [stage.tick(self._clock()) for stage in self._stages]
+        return min((due for due in times if due is not None), default=None)
+
+    def is_busy(self) -> bool:
+        return bool(self.tasks.running) or any(each.needs_the_worker() for each in self._sources)
+
+    def withdraw_everything(self) -> None:
+        self.tracker.end(self.tracker.sessions.values(), quit=True)
+        self._dispatcher.tick(self._clock())
+
+    async def aclose(self) -> None:
+        await self.tasks.finish()
+        await self.banners.close()
+        self.history.db.close()
+
+    def _on_click(self, token: str) -> None:
+        self._clicked.append(token)
+        self.tasks.wake()

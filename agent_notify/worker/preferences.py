@@ -1,0 +1,67 @@
+"""The settings, grants and channels in force for each agent, read again when their files change."""
+
+import os
+from pathlib import Path
+
+from agent_notify import config, files, paths
+from agent_notify.channels import remote
+from agent_notify.channels.base import Channel
+from agent_notify.channels.desktop.banners import Banners
+from agent_notify.channels.desktop.channel import DesktopChannel
+from agent_notify.core import policy
+from agent_notify.core.notices import DETAILS
+from agent_notify.core.settings import Settings
+from agent_notify.store import devices, grants
+from agent_notify.worker.log import Log
+
+
+class Preferences:
+    def __init__(self, state: Path, settings_file: Path, banners: Banners, log: Log) -> None:
+        self._state, self._settings_file = state, settings_file
+        self._banners, self._log = banners, log
+        self._files = (settings_file, state / paths.MANIFEST, state / devices.FILE)
+        self._stamps: list[tuple[int, ...]] = []
+        self._config = config.Config()
+        self._settings: dict[str, Settings] = {}
+        self._channels: dict[str, dict[str, Channel]] = {}
+        self._grants: dict[tuple[str, bool], frozenset[str]] = {}
+
+    def refresh(self) -> bool:
+        """Forget what was read if a file has changed, and return whether one has."""
+        stamps = [files.stamp(path) for path in self._files]
+        if stamps == self._stamps:
+            return False
+        self._stamps = stamps
+        self._settings, self._channels, self._grants = {}, {}, {}
+        self._config = config.load(self._settings_file)
+        for problem in self._config.problems:
+            self._log.problem_once(problem, occasion=stamps[0])
+        return True
+
+    def settings(self, agent: str) -> Settings:
+        if agent not in self._settings:
+            self._settings[agent] = self._config.for_agent(agent)
+        return self._settings[agent]
+
+    def grant(self, agent: str, installed: bool) -> frozenset[str]:
+        if (agent, installed) not in self._grants:
+            self._grants[agent, installed] = grants.of(self._state, agent, installed)
+        return self._grants[agent, installed]
+
+    def channels(self, agent: str) -> dict[str, Channel]:
+        """Every channel by its name, granted or not. The desktop is the first."""
+        if agent not in self._channels:
+            settings = self.settings(agent)
+            desktop = DesktopChannel(settings.desktop, self._banners)
+            channels: list[Channel] = [desktop, *remote.configured(settings, self._state)]
+            self._channels[agent] = {channel.name: channel for channel in channels}
+        return self._channels[agent]
+
+    def shows(self, agent: str, detail: str) -> bool:
+        """Whether any channel shows this much."""
+        levels = (DETAILS.index(each.rules.detail) for each in self.channels(agent).values())
+        return max(levels) >= DETAILS.index(detail)
+
+    def is_quiet_folder(self, agent: str, cwd: str) -> bool:
+        globs = map(os.path.expanduser, self.settings(agent).quiet.folders)
+        return policy.is_quiet_folder(cwd, globs)

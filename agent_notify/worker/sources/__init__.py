@@ -1,0 +1,1 @@
+"""Whatever feeds the worker. Each source is a stage of the pipeline."""

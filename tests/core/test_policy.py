@@ -1,0 +1,121 @@
+"""`policy.decide`, as a table. A notice is 10 seconds old unless its row says otherwise."""
+
+from dataclasses import fields
+
+import pytest
+
+from agent_notify.core.events import KINDS
+from agent_notify.core.notices import Delivery, Notice, Outcome, Snooze
+from agent_notify.core.policy import ChannelRules, Decision, Facts, decide
+from agent_notify.core.presence import Presence
+from agent_notify.core.settings import Desktop, Quiet, Settings
+
+DESKTOP = ChannelRules(KINDS, "project")
+PHONE = {"rules": ChannelRules(KINDS, "none", is_remote=True, after=30), "channel": "phone"}
+EARLY = PHONE | {"target": 30}
+HERE, AWAY, LOCKED = Presence(idle=1), Presence(idle=600), Presence(locked=True)
+SENT = Outcome("submitted", "accepted", handle="h")
+DOWN = Outcome("rejected", "unreachable", retry_after=0)
+SEND = Decision("send", detail="project")
+SEND_AWAY = Decision("send", detail="none")
+
+
+def quiet(**values):
+    return {"settings": Settings(quiet=Quiet(**values))}
+
+
+def drop(reason=""):
+    return Decision("drop", reason)
+
+
+def defer(until, reason=""):
+    return Decision("defer", reason, until)
+
+
+TABLE = [
+    ({}, SEND),
+    # At most once.
+    ({"status": "sending"}, drop("worker_lost")),
+    # The wait is over.
+    ({"closed": "answered"}, drop("answered")),
+    (
+        {"closed": "answered", "status": "submitted", "handle": "h"},
+        Decision("withdraw", "answered"),
+    ),
+    ({"closed": "replaced"}, SEND),
+    ({"closed": "replaced"} | PHONE, drop("replaced")),
+    # The channel.
+    ({"rules": None}, drop("not_configured")),
+    ({"is_granted": False}, drop("no_consent")),
+    ({"rules": DESKTOP._replace(kinds=("failed",))}, drop("kind_off")),
+    ({"rules": DESKTOP._replace(kinds=()), "kind": "info"}, SEND),
+    # What the user asked for.
+    ({"snoozes": [Snooze("", 99, False)]}, SEND),
+    ({"snoozes": [Snooze("", 99, False)], "kind": "finished"}, drop("snoozed")),
+    ({"snoozes": [Snooze("toy:s", 99, True)]}, drop("snoozed")),
+    ({"snoozes": [Snooze("toy:other", 99, True)]}, SEND),
+    (quiet(hours=(1320, 480)) | {"minute": 479}, drop("quiet_hours")),
+    (quiet(hours=(1320, 480)) | {"minute": 480}, SEND),
+    ({"in_quiet_folder": True}, drop("quiet_folder")),
+    (quiet(headless=True) | {"headless": True, "kind": "failed"}, drop("quiet_headless")),
+    (quiet(headless=True) | {"headless": True}, SEND),
+    (quiet(shorter_than=30) | {"kind": "finished", "length": 29}, drop("short_turn")),
+    (quiet(shorter_than=30) | {"kind": "finished", "length": None}, SEND),
+    # Lateness.
+    ({"kind": "finished", "now": 121}, drop("stale")),
+    ({"now": 86_400}, SEND),
+    # The pane in front.
+    ({"in_front": None}, Decision("probe", "in_front")),
+    ({"in_front": None, "kind": "info"}, SEND),
+    ({"in_front": None, "settings": Settings(desktop=Desktop(when_focused=True))}, SEND),
+    ({"in_front": True}, Decision("probe", "presence")),
+    ({"in_front": True, "presence": HERE}, defer(12, "focused")),
+    ({"in_front": True, "presence": HERE, "kind": "finished"}, drop("focused")),
+    ({"in_front": True, "presence": AWAY}, SEND),
+    # A remote channel waits its turn.
+    (EARLY, Decision("probe", "has_desktop")),
+    (EARLY | {"has_desktop": False}, SEND_AWAY),
+    (EARLY | {"has_desktop": True}, Decision("probe", "presence")),
+    (EARLY | {"has_desktop": True, "presence": HERE}, defer(12)),
+    (EARLY | {"has_desktop": True, "presence": Presence()}, defer(12)),
+    (EARLY | {"has_desktop": True, "presence": LOCKED}, SEND_AWAY),
+    (EARLY | {"has_desktop": False, "kind": "finished", "now": 1}, defer(5)),
+    (EARLY | {"now": 30}, SEND_AWAY),
+    # A `notify` call follows the banner that asked to approve it.
+    ({"kind": "info", "has_unnamed_request": True, "now": 1}, defer(1.15)),
+    ({"kind": "info", "has_unnamed_request": True, "now": 2}, SEND),
+    # Detail.
+    ({"rules": DESKTOP._replace(detail="full")}, Decision("probe", "presence")),
+    ({"rules": DESKTOP._replace(detail="full"), "presence": HERE}, Decision("send", detail="full")),
+    ({"rules": DESKTOP._replace(detail="full"), "presence": LOCKED}, SEND),
+    # Reminders.
+    ({"outcome": SENT}, drop()),
+    ({"outcome": SENT, "rules": DESKTOP._replace(remind_after=60)}, defer(70)),
+    ({"outcome": SENT, "rules": DESKTOP._replace(remind_after=60), "kind": "failed"}, drop()),
+    ({"status": "submitted", "handle": "h"}, Decision("withdraw", "reminder")),
+    # Retries.
+    ({"outcome": DOWN}, defer(10.5)),
+    ({"outcome": DOWN, "kind": "info"}, drop()),
+    (PHONE | {"outcome": Outcome("unknown", "timeout"), "attempts": 1}, drop()),
+    (PHONE | {"outcome": DOWN, "attempts": 3}, defer(14)),
+    (PHONE | {"outcome": DOWN._replace(retry_after=90), "attempts": 1}, defer(100)),
+    (PHONE | {"outcome": DOWN, "attempts": 6}, drop()),
+    (PHONE | {"outcome": DOWN, "attempts": 1, "kind": "info", "now": 1}, defer(1.5)),
+    (PHONE | {"outcome": DOWN, "attempts": 1, "kind": "info"}, drop()),
+]
+
+
+@pytest.mark.parametrize(("row", "decision"), TABLE)
+def test_the_decision(row, decision):
+    values = {"token": "t", "at": 0, "kind": "approval", "agent": "toy", "session": "s"}
+    values |= {"channel": "desktop", "login": "", "target": 0, "due": 0}
+    values |= {"now": 10, "rules": DESKTOP, "in_front": False} | row
+    kinds = (Notice, Delivery, Facts)
+    assert values.keys() <= {field.name for kind in kinds for field in fields(kind)}
+
+    def make(kind):
+        return kind(
+            **{each.name: values[each.name] for each in fields(kind) if each.name in values}
+        )
+
+    assert decide(*map(make, kinds)) == decision

@@ -1,0 +1,118 @@
+import os
+import signal
+
+import psutil
+import pytest
+
+from agent_notify import terminals
+from tests.rig import eventually
+from tests.terminals.stage import Pty, Tmux, emulator, helper, program_named, terminal_in
+
+SSH = {"SSH_CONNECTION": "192.0.2.1 50000 192.0.2.2 22"}
+
+
+@pytest.fixture
+def tmux(home):
+    return Tmux(home, "a, b.socket")
+
+
+def test_a_pane_in_another_session_is_selected_for_the_attached_client(tmux):
+    first, _ = tmux.pane("new-session"), tmux.pane("new-session", "-s", "other")
+    hidden = tmux.pane("split-window", "-t", tmux.pane("new-window", "-t", "other:"))
+    tmux.attach(first)
+    assert terminals.reachable(tmux.terminal(hidden))
+    assert terminals.go_to(tmux.terminal(hidden)) == (
+        "part",
+        "Selected the tmux pane, but its window could not be found on this desktop.",
+    )
+    assert tmux.shown() == [hidden]
+
+
+def test_with_no_client_the_pane_is_ready_for_the_next(tmux):
+    tmux.pane("new-session", "-s", "work")
+    hidden = tmux.pane("new-window")
+    terminal = tmux.terminal(hidden)
+    assert not terminals.reachable(terminal)
+    assert "no terminal is known to be attached" in terminals.go_to(terminal).message
+    tmux.attach("work")
+    assert tmux.shown() == [hidden]
+
+
+def test_a_closed_pane_is_said_to_be_closed(tmux):
+    tmux.attach(tmux.pane("new-session"))
+    terminal = tmux.terminal(pane := tmux.pane("new-window"))
+    tmux("kill-pane", "-t", pane)
+    eventually(lambda: not terminals.reachable(terminal))
+    assert terminals.go_to(terminal) == ("none", "Its terminal has closed.")
+
+
+@pytest.mark.parametrize(("began", "attached"), [(SSH, {}), ({}, SSH)])
+def test_ssh_is_judged_by_who_is_attached_now(tmux, began, attached):
+    terminal = tmux.terminal(pane := tmux.pane("new-session", env=began))
+    assert not terminals.over_ssh(terminal)
+    tmux.attach(pane, **attached)
+    assert terminals.over_ssh(terminal) == bool(attached)
+
+
+def test_a_plain_ssh_login_has_no_window_here(home):
+    terminal = terminal_in(Pty(home, **SSH).pid)
+    assert terminals.over_ssh(terminal) and not terminals.reachable(terminal)
+    assert terminals.go_to(terminal) == ("none", "Its window is at the far end of SSH.")
+
+
+def test_tmux_inside_tmux_is_followed_to_the_outer_client(home, tmux):
+    tmux.pane("new-session", "-s", "inner")
+    hidden = tmux.pane("new-window")
+    outer = Tmux(home)
+    client = outer.attach(outer.pane("new-session"))
+    holder = outer.pane("new-window")
+    outer("send-keys", "-t", holder, f"TMUX= tmux -S '{tmux.socket}' attach", "Enter")
+    eventually(tmux.shown)
+    assert [outlet.tty for outlet in terminals.outlets(tmux.terminal(hidden))] == [client.name]
+    terminals.go_to(tmux.terminal(hidden))
+    assert (tmux.shown(), outer.shown()) == ([hidden], [holder])
+
+
+@pytest.mark.slow
+def test_a_frozen_server_leaves_the_panes_own_tty(tmux):
+    terminal = tmux.terminal(pane := tmux.pane("new-session"))
+    tmux.attach(pane)
+    os.kill(psutil.Process(tmux.pid(pane)).ppid(), signal.SIGSTOP)
+    assert terminals.outlets(terminal) == [terminal]
+
+
+@pytest.mark.parametrize("script", ["exit 1", "echo nonsense", r"printf '\377 \n1 2'"])
+def test_a_failing_tmux_is_never_in_front(home, tmux, script):
+    terminal = tmux.terminal(tmux.pane("new-session"))
+    home.stand_in("tmux", script)
+    assert not terminals.in_front(terminal)
+    assert terminals.go_to(terminal).reached == "none"
+
+
+def zellij_with_a_client(home, answers):
+    _, [shell] = emulator(home, "zellij", ZELLIJ_SESSION_NAME="-work", ZELLIJ_PANE_ID="3")
+    client = Pty(home, program_named(home, "zellij"), "attach", "-work")
+    client.wait_for(b"ready")
+    return terminal_in(shell), client, helper(home, "zellij", answers)
+
+
+HEADER = "CLIENT_ID ZELLIJ_PANE_ID RUNNING_COMMAND"
+ONE_CLIENT = {"*list-clients": f"{HEADER}\n1         terminal_0     vim a b"}
+
+
+def test_zellij_selects_the_pane_and_is_seen_through_its_client(home):
+    terminal, client, calls = zellij_with_a_client(home, ONE_CLIENT | {"*focus-pane-id*": ""})
+    assert [outlet.tty for outlet in terminals.outlets(terminal)] == [client.name]
+    assert terminals.go_to(terminal).message.startswith("Selected the zellij pane")
+    assert ["--session=-work", "action", "focus-pane-id", "terminal_3"] in calls()
+
+
+def test_a_zellij_too_old_to_select_says_so(home):
+    terminal, _, _ = zellij_with_a_client(home, ONE_CLIENT)
+    assert terminals.go_to(terminal) == ("none", "Could not select the zellij pane.")
+
+
+def test_zellij_clients_that_cannot_all_be_found_are_not_guessed(home):
+    listing = {"*list-clients": f"{HEADER}\n1 terminal_3 sh\n2 terminal_3 sh"}
+    terminal, _, _ = zellij_with_a_client(home, listing)
+    assert terminals.outlets(terminal) == [terminal]
