@@ -86,7 +86,8 @@ def test_without_messages_the_hook_loads_only_a_few_small_modules_more(home, inb
         return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
     ours = ("inbox", "inbox.flags", "inbox.nudges", "agents.codex.inbox", "agents.hook_replies")
-    assert imports("--inbox") - imports() == {f"agent_notify.{name}" for name in ours}
+    without = imports()  # This first run also loads what starts the worker.
+    assert imports("--inbox") - without == {f"agent_notify.{name}" for name in ours}
 
 
 def test_the_inbox_voids_codexs_trust_in_no_hook_that_it_does_not_need():
