@@ -107,7 +107,7 @@ class Bench:
                 at, name = time.time() - 3600 - number * 20, f"old{number // 10}"
                 notice = Notice(f"{number:032x}", at, "finished", "claude", session=name)
                 history.save_notice(notice, [Delivery(notice.token, "desktop", "", at, None)])
-                history.is_new(notice.scope, notice.token, at)
+                history.is_new(notice.session_key, notice.token, at)
                 history.save_session(Session("claude", name, updated=at, ended=True))
 
 
