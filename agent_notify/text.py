@@ -31,3 +31,7 @@ def counted(count: int, noun: str) -> str:
 
 def newline_of(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
+
+
+def dotted(*parts: str) -> str:
+    return " · ".join(filter(None, parts))

@@ -27,7 +27,7 @@ from tests.rig.home import Home
 from tests.rig.model import Model
 from tests.rig.steps import Say
 from tests.rig.waiting import eventually
-from tests.terminals.stage import Tmux
+from tests.terminals.stage import X11, Tmux
 
 MINIMAL = """
 import asyncio, desktop_notifier
@@ -182,6 +182,29 @@ def footprint(display, rounds):
         )
 
 
+def watching(display, rounds):
+    """Ten unseen finishes, in windows of their own and in the hidden panes of a tmux."""
+    for name in ("xterm", "tmux"):
+        with bench(display) as plain:
+            x11, tmux = X11(plain.home, display), Tmux(plain.home)
+            for number in range(10):
+                payload = {"hook_event_name": "Stop", "session_id": f"s{number}"}
+                event = plain.home.write(f"{number}.json", json.dumps(payload))
+                script = f"sleep 3; ({plain.commands['Stop']}) <{event}; sleep 600"
+                if name == "xterm":
+                    x11.open(f"s{number}", "sh", "-c", script)
+                else:
+                    tmux("new-session", "-d", script, env=x11.env)
+            x11.open("front", *([*tmux.command, "new-session"] if name == "tmux" else []))
+            plain.desktop.wait_for(10)
+            (worker,) = plain.home.workers()
+            time.sleep(3)
+            before = cpu_seconds(worker) + sum(worker.cpu_times()[2:4])
+            time.sleep(30)
+            used = cpu_seconds(worker) + sum(worker.cpu_times()[2:4]) - before
+            row(f"Watching ten fresh finishes in {name}", used / 30 * 100, " %", 1)
+
+
 def cpu_seconds(process):
     """From the scheduler, since `cpu_times` counts in ticks of 10 ms."""
     paths = (f"/proc/{process.pid}/task/{thread.id}/schedstat" for thread in process.threads())
@@ -241,7 +264,7 @@ def turn(agent, model):
 
 
 def main():
-    parts = {part.__name__: part for part in (latency, footprint, scale, turns)}
+    parts = {part.__name__: part for part in (latency, footprint, watching, scale, turns)}
     parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--rounds", type=int, default=30)

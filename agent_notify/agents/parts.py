@@ -50,9 +50,14 @@ class Evidence(Protocol):
 class Daemon(Protocol):
     """For an agent that can run the sessions of several terminals in one process."""
 
+    ADVICE: str  # How to run a session outside the daemon.
+
     def is_daemon(self, arguments: list[str]) -> bool: ...
 
     def clients(self, daemon: "Process") -> list["Process"]: ...
+
+    def began_at(self, session: str) -> float | None:
+        """When a client began the session with this id, if clients do that as they start."""
 
     def folders_in(self, arguments: list[str]) -> list[str]:
         """The words among a client's arguments that may name the folder it works in."""

@@ -68,7 +68,11 @@ class RemoteChannel(Channel):
 
     def checks(self) -> list[Check]:
         try:
-            return [Check(self.name, "address", "ok", self._service().check(self.destination))]
+            kind = self._service().check(self.destination)
+            if self._service() is webhook and webhook.may_be_ntfy(self.destination):
+                detail = "If this is an ntfy topic, your phone will show raw JSON."
+                return [Check(self.name, "address", "note", detail, webhook.USE_NTFY)]
+            return [Check(self.name, "address", "ok", kind)]
         except Unusable as error:
             return [Check(self.name, "address", "broken", error.cause, error.fix)]
 

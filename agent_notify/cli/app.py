@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from agent_notify import __version__, agents
-from agent_notify.cli import config, device, doctor, inbox, log, send, sessions, setup
+from agent_notify.cli import config, device, doctor, inbox, log, queue, send, setup, snooze, status
+from agent_notify.cli import run as run_command
 from agent_notify.cli.output import complain, say
 from agent_notify.errors import UserError
 
@@ -64,18 +65,21 @@ def mcp() -> None:
 
 for command in (
     setup.setup,
-    setup.remove,
-    doctor.doctor,
-    sessions.status,
-    sessions.focus,
-    sessions.snooze,
+    status.status,
+    queue.focus,
+    queue.pick,
+    queue.dismiss,
+    queue.rename,
+    snooze.snooze,
     log.log,
+    doctor.doctor,
     send.send,
-    hook,
-    mcp,
 ):
     app.command()(command)
-app.command(hidden=True)(sessions.click)
+app.command(context_settings=run_command.SETTINGS)(run_command.run)
+for command in (setup.remove, hook, mcp):
+    app.command()(command)
+app.command(hidden=True)(queue.click)
 app.add_typer(config.app, name="config")
 app.add_typer(device.app, name="device")
 app.add_typer(inbox.app, name="inbox")
@@ -86,7 +90,11 @@ def run() -> int:
         sys.stdout.reconfigure(errors="replace")
     try:
         # On Windows, Typer would expand *, ~ and %NAME% in the user's text.
-        app(prog_name="agent-notify", windows_expand_args=False)
+        app(
+            setup.with_phone_value(sys.argv[1:]),
+            prog_name="agent-notify",
+            windows_expand_args=False,
+        )
     except UserError as error:
         complain(str(error))
     except OSError as error:

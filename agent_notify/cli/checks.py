@@ -10,6 +10,7 @@ from agent_notify.channels import desktop
 from agent_notify.channels.checks import remote_checks
 from agent_notify.channels.desktop.banners import Banners
 from agent_notify.channels.desktop.channel import DesktopChannel
+from agent_notify.cli.send import in_words
 from agent_notify.core import wording
 from agent_notify.core.checks import Check
 from agent_notify.errors import UserError
@@ -23,7 +24,7 @@ from agent_notify.system import presence
 
 def run(state: Path, settings_file: Path, send: bool) -> list[Check]:
     loaded = config.load(settings_file)
-    banners = Banners(desktop.connect(state, lambda token: None))
+    banners = Banners(desktop.connect(state, lambda token, reaction: None))
     checks = [
         *install_checks.run(state),
         *_history(state),
@@ -101,10 +102,10 @@ def _test(state: Path) -> Iterator[Check]:
     fields = {"title": "agent-notify test", "body": "Sent by doctor.", "category": "attention"}
     receipt = client.send(str(state), fields)
     for each in receipt["channels"] or [receipt | {"channel": "worker"}]:
-        detail = f"{each['status']} ({each['reason']})"
-        if each["status"] == "submitted":
+        detail = in_words(each)
+        if each["status"] == "submitted" and not each["explanation"]:
             yield Check(each["channel"], "test", "ok", detail)
-        elif each["status"] == "suppressed":
+        elif each["status"] in ("submitted", "suppressed"):
             yield Check(each["channel"], "test", "note", detail, each["explanation"])
         else:
             yield Check(each["channel"], "test", "broken", detail, each["explanation"])

@@ -98,6 +98,12 @@ def set_value(
         say_what_is_missing(keys.spell(setting[:2]), agent)
     elif setting[0] == "push":
         say_what_is_missing("push", agent)
+    elif setting[:2] == ("desktop", "sound"):
+        from agent_notify.channels.desktop import sound
+
+        for check in sound.checks(found.for_agent(agent).desktop):
+            if check.fix:
+                say(f"{check.detail} {check.fix}")
 
 
 @app.command()
@@ -154,7 +160,7 @@ def say_what_is_missing(destination: str, agent: str = "") -> None:
     state = Path(paths.state_dir())
     settings = load(Path(paths.settings_file())).for_agent(agent)
     for check in remote_checks(settings, state, grants.of(state, agent, False)):
-        if check.subject == destination and check.status == "broken":
+        if check.subject == destination and check.fix:
             say(f"{check.subject}: {check.detail} {check.fix}")
 
 

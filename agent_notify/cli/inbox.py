@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from agent_notify import agents, paths
-from agent_notify.cli.output import JsonFlag, complain, print_json, print_table, say
-from agent_notify.cli.sessions import SESSION
+from agent_notify.cli.output import SESSION, JsonFlag, complain, print_json, print_table, say
 
 if TYPE_CHECKING:
     from agent_notify.inbox.store import Inbox
@@ -71,6 +70,8 @@ def send(
         if not directory.has_inbox(inbox, agent):
             name = agents.label(agent)
             complain(f"{name} cannot read it until you run `agent-notify setup --inbox`.")
+    if sent["recipient_state"] == "offline":
+        complain(exchange.OFFLINE)
     if as_json:
         print_json(sent)
     else:

@@ -7,8 +7,8 @@ import typer
 
 from agent_notify.cli.output import JsonFlag, print_json, say
 from agent_notify.cli.send import describe
-from agent_notify.cli.sessions import open_history
 from agent_notify.core import receipts
+from agent_notify.text import dotted
 
 if TYPE_CHECKING:
     from agent_notify.store.history import History
@@ -25,6 +25,8 @@ def log(
 
     Example: agent-notify log -n 5
     """
+    from agent_notify.cli.listing import open_history
+
     history = open_history()
     known = _entries(history, max(count, 200) if follow else count)
     entries = list(known.values())[-count:] if count else []
@@ -58,6 +60,8 @@ def _entries(history: "History", count: int) -> Entries:
             "kind": notice.kind,
             "title": wording.headline(notice),
             "project": notice.project,
+            "branch": notice.branch,
+            "name": wording.session_name(notice),
             **receipts.for_notice(notice, history.deliveries(notice.token)),
         }
         for notice in history.latest_notices(count)
@@ -66,6 +70,6 @@ def _entries(history: "History", count: int) -> Entries:
 
 def _describe(entry: dict[str, Any]) -> str:
     when = time.strftime("%b %d %H:%M:%S", time.localtime(entry["at"]))
-    what = " · ".join(filter(None, (entry["title"], entry["project"])))
+    what = dotted(entry["title"], entry["name"])
     how = entry["explanation"] if entry["kind"] == "problem" else describe(entry)
     return f"{when}  {what}\n" + "\n".join(f"    {line}" for line in how.splitlines())

@@ -9,6 +9,7 @@ import typer
 
 from agent_notify.text import clean
 
+SESSION = "An id, name, project, folder, branch or agent, or the start of one."
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 

@@ -13,6 +13,14 @@ from agent_notify.spool import client
 
 MAX_STDIN = 64 * 1024
 _EXIT_CODES = {"submitted": 0, "suppressed": 0, "rejected": 1, "unknown": 3}
+_THROUGH_THE_TERMINAL = {"terminal": "sent to the terminal", "terminal_bell": "rang the bell"}
+_BEFORE_THE_VERB = {
+    "queued": "waiting to be",
+    "sending": "being",
+    "suppressed": "not",
+    "rejected": "could not be",
+    "unknown": "may have been",
+}
 
 
 def send(
@@ -57,13 +65,26 @@ def send(
 
 def describe(receipt: dict[str, Any]) -> str:
     """A line for each channel, or one for a request that reached none."""
-    lines = []
-    for each in receipt["channels"] or [receipt]:
-        where = f" on {each['channel']}" if each.get("channel", "all") != "all" else ""
-        lines.append(f"{each['status']}{where} ({each['reason']}). {each['explanation']}".strip())
+    lines = [
+        f"{in_words(each)}. {each['explanation']}".strip()
+        for each in receipt["channels"] or [receipt]
+    ]
     if receipt["replayed"]:
         lines.append("This is the receipt of the first request with this id; nothing was sent now.")
     return "\n".join(lines)
+
+
+def in_words(delivery: dict[str, Any]) -> str:
+    """What became of it on one channel, for people. `--json` has the codes."""
+    channel, status = delivery.get("channel", "all"), delivery["status"]
+    if channel == "all":
+        return "may have been sent" if status == "unknown" else "no alert"
+    done = "shown on the desktop" if channel == "desktop" else f"sent to {channel}"
+    if status == "submitted":
+        return _THROUGH_THE_TERMINAL.get(delivery["reason"], done)
+    if channel == "desktop" and "terminal" in delivery["reason"]:
+        done = "shown"
+    return f"{_BEFORE_THE_VERB[status]} {done}"
 
 
 class _BadInput(Exception):

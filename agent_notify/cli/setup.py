@@ -14,6 +14,9 @@ from agent_notify.cli.output import JsonFlag, complain, print_json, say
 if TYPE_CHECKING:
     from agent_notify.install.apply import Report
 
+NEXT_STEPS = """
+`agent-notify status` shows who is waiting, and `agent-notify focus` takes you there.
+Banners are silent. For a sound, run `agent-notify config set desktop.sound true`."""
 _WOULD = {"created": "would create", "updated": "would update", "deleted": "would delete"}
 
 
@@ -37,6 +40,10 @@ def setup(
     desktop: Annotated[bool, typer.Option("--desktop", help="Allow desktop banners.")] = False,
     webhook: Annotated[bool, typer.Option("--webhook", help="Allow your webhooks.")] = False,
     push: Annotated[bool, typer.Option("--push", help="Allow push to your phones.")] = False,
+    phone: Annotated[
+        str | None,
+        typer.Option(metavar="[URL]", help="Add an ntfy topic; with no URL, a new one on ntfy.sh."),
+    ] = None,
     mcp: Annotated[bool | None, typer.Option(help="Let agents notify in mid-task.")] = None,
     inbox: Annotated[
         bool | None, typer.Option(help="Let sessions message each other. Implies --mcp.")
@@ -51,25 +58,44 @@ def setup(
 
     Example: agent-notify setup --desktop --webhook --mcp
     """
+    from agent_notify.install import phone as phones
     from agent_notify.install import setup as flow
 
     if inbox and mcp is False:
         raise typer.BadParameter("--inbox needs the MCP server. Leave out --no-mcp.")
     flags = {"desktop": desktop, "webhook": webhook, "push": push}
-    choice = flow.Choice(frozenset(name for name in flags if flags[name]), mcp, inbox)
-    state = Path(paths.state_dir())
+    choice = flow.Choice(
+        frozenset(name for name in flags if flags[name]), mcp, inbox, phone is not None
+    )
+    state, settings_file = Path(paths.state_dir()), Path(paths.settings_file())
+    topic = None if phone is None else phones.choose(settings_file, phone)
+    if topic and not dry_run:
+        phones.save(settings_file, topic)
     reports = flow.run(state, agents or [], choice, dry_run)
     if not dry_run:
         flow.prove(state, reports)
     granted = sorted({name for report in reports for name in report.granted})
     reports, todo = [report for report in reports if report.agent], flow.advice(state, granted)
     if as_json:
-        _print_json(reports, dry_run, granted=granted, todo=todo)
+        _print_json(reports, dry_run, granted=granted, todo=todo, phone=topic and topic.link)
     else:
         _print_setup(reports, dry_run, todo)
+        if topic:
+            _print_phone(topic.link, dry_run)
         if not dry_run and sys.stdin.isatty() and sys.stdout.isatty():
             _try_a_banner(state)
+        if not dry_run and not any(report.errors for report in reports):
+            say(NEXT_STEPS)
     _exit_on_errors(reports, "setup")
+
+
+def with_phone_value(args: list[str]) -> list[str]:
+    """Typer has no option whose value is optional, so a bare `--phone` is given an empty one."""
+    if args[:1] != ["setup"]:
+        return args
+    following = [*args[1:], "-"]
+    pairs = zip(args, following, strict=True)
+    return [f"{arg}=" if arg == "--phone" and then.startswith("-") else arg for arg, then in pairs]
 
 
 def remove(
@@ -92,6 +118,8 @@ def remove(
             _print_report(report, "would be switched off" if dry_run else "switched off", dry_run)
         if not reports:
             say("Nothing to remove from any agent's files.")
+        elif not dry_run:
+            say("Restart the sessions that are open. Until then they run our hooks, to no effect.")
         for path in purged:
             say(f"{'Would delete' if dry_run else 'Deleted'} {path}")
     _exit_on_errors(reports, "remove")
@@ -109,6 +137,17 @@ def _print_setup(reports: "list[Report]", dry_run: bool, todo: list[str]) -> Non
         say(f"To do: {line}")
 
 
+def _print_phone(link: str, dry_run: bool) -> None:
+    import segno
+
+    if dry_run:
+        say("Would send unanswered waits to an ntfy topic.")
+        return
+    say(f"\nOn your phone, install the ntfy app and subscribe to this topic:\n\n  {link}\n")
+    segno.make_qr(link).terminal(compact=True, border=2)
+    say("Anyone who knows the topic can read it. `agent-notify doctor --send` sends it a test.")
+
+
 def _print_report(report: "Report", summary: str, dry_run: bool) -> None:
     say(f"{label(report.agent)}: {summary}")
     for path, action in report.files.items():
@@ -117,7 +156,7 @@ def _print_report(report: "Report", summary: str, dry_run: bool) -> None:
         say(f"  To do: {line}")
 
 
-def _print_json(reports: "list[Report]", dry_run: bool, **more: list[str]) -> None:
+def _print_json(reports: "list[Report]", dry_run: bool, **more: object) -> None:
     print_json({"dry_run": dry_run, "agents": [*map(dataclasses.asdict, reports)], **more})
 
 
@@ -130,10 +169,12 @@ def _exit_on_errors(reports: "list[Report]", command: str) -> None:
 
 
 def _try_a_banner(state: Path) -> None:
+    from agent_notify.cli.doctor import print_checks, run_checks
     from agent_notify.cli.send import describe
     from agent_notify.spool import client
 
     receipt = client.send(str(state), {"title": "agent-notify", "body": "This is a test."})
     say(f"Test notification: {describe(receipt)}")
     if receipt["status"] != "submitted" or not typer.confirm("Did it appear?", default=True):
-        say("`agent-notify doctor` shows what is in the way.")
+        say("Running `agent-notify doctor`:\n")
+        print_checks(run_checks(send=False))

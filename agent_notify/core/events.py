@@ -24,6 +24,8 @@ EventType = Literal[
     "agent_busy",  # The agent's own state shows that it is not waiting yet.
     "interrupted",
     "session_ended",
+    "visited",  # The user went to the wait whose id is the `key`.
+    "dismissed",  # The user took down the alerts of that wait.
 ]
 
 
@@ -63,6 +65,7 @@ class Event:
     teammates: int = 0  # How many teammates live at a finish, whether they work or not.
     lead: str = ""  # From a teammate that is a session of its own: the start of its lead's id.
     role: str = ""  # "teammate" or "hidden_thread", if no person waits for this session's finish.
+    one_shot: bool = False  # The session is one command, and is over once its end is seen.
     forked: bool = False  # A person began the session from another one.
     pid: int = 0
     # These two are private, and are kept only where a channel's `detail` shows them.

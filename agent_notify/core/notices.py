@@ -25,6 +25,7 @@ class Notice:
     request_id: str = ""
     project: str = ""
     branch: str = ""
+    session_name: str = ""
     length: float | None = None  # How long the turn took.
     cause: str = ""
     title: str = ""  # The session's title, or the one given to `send`.
@@ -101,6 +102,7 @@ class Alert(NamedTuple):
     session: str = ""
     request_id: str = ""
     clickable: bool = True
+    stays: bool = False  # Nobody is there now, so its banner must not time out.
 
     @property
     def urgent(self) -> bool:

@@ -14,9 +14,11 @@ STALE_AFTER = 120.0
 LOOK_AGAIN = 2.0
 CONTINUATION = 5.0  # A finish stays on this machine this long, in case the agent goes on.
 APPROVAL_CLEARS = 1.5  # The banner for a request that was just approved goes within this time.
+LONGEST_LOCAL_PAUSE = 5.0
 MOST_ATTEMPTS = 6
 LONGEST_RETRY_AFTER = 600.0
 SEND_RETRIES_FOR = 4.0  # The caller of `send` is waiting for the receipt.
+QUEUED_AGAIN = "queued_again"
 SNOOZED_KINDS = ("finished", "info", "progress")
 
 
@@ -41,7 +43,7 @@ class Facts:
     has_unnamed_request: bool = False
     outcome: Outcome | None = None  # Of the attempt that was just made.
     # These are slow to find out, so each is None until a decision asks for its probe.
-    has_desktop: bool | None = None
+    can_tell_locally: bool | None = None  # There is a desktop, or an attached terminal.
     presence: Presence | None = None
     in_front: bool | None = None
 
@@ -52,7 +54,9 @@ class Decision(NamedTuple):
     action: Literal["probe", "withdraw", "send", "defer", "drop"]
     reason: str = ""  # For a probe, the name of the fact that is needed.
     until: float | None = None  # For "defer".
+    target: float | None = None  # For "defer": a new time at which it ought to go out.
     detail: str = ""  # For "send".
+    stays: bool = False  # For "send": the banner must not time out.
 
 
 def decide(notice: Notice, delivery: Delivery, facts: Facts) -> Decision:
@@ -65,15 +69,20 @@ def decide(notice: Notice, delivery: Delivery, facts: Facts) -> Decision:
         return Decision("drop", "not_configured")
     if facts.outcome:
         pause = _pause_after(facts.outcome, notice, delivery, facts.rules, facts.now)
-        return Decision("drop") if pause is None else Decision("defer", until=facts.now + pause)
+        if pause is None:
+            return Decision("drop")
+        is_reminder = facts.outcome.status == "submitted"
+        until = facts.now + pause
+        return Decision("defer", until=until, target=until if is_reminder else None)
     if not facts.is_granted:
         return Decision("drop", "no_consent")
     return (
         _hold_briefly(notice, delivery, facts)
         or _keep_quiet(notice, delivery, facts.rules, facts)
+        or _sit_out_a_quiet_time(notice, delivery, facts.rules, facts)
         or _let_the_desktop_go_first(delivery, facts.rules, facts)
         or _spare_the_pane_in_front(notice, facts.rules, facts)
-        or _send(delivery, facts.rules, facts)
+        or _send(notice, delivery, facts.rules, facts)
     )
 
 
@@ -127,8 +136,6 @@ def _keep_quiet(
     is_short = notice.length is not None and notice.length < quiet.shorter_than
     applies = {
         "kind_off": notice.is_wait and notice.kind not in rules.kinds,
-        "snoozed": any(_covers(snooze, notice) for snooze in facts.snoozes),
-        "quiet_hours": quiet.hours and _is_within(facts.minute, *quiet.hours),
         "quiet_folder": notice.in_quiet_folder,
         "quiet_headless": quiet.headless and notice.headless and not notice.is_blocked,
         "short_turn": notice.kind == "finished" and is_short,
@@ -137,15 +144,36 @@ def _keep_quiet(
     return next((Decision("drop", reason) for reason in applies if applies[reason]), None)
 
 
+def _sit_out_a_quiet_time(
+    notice: Notice, delivery: Delivery, rules: ChannelRules, facts: Facts
+) -> Decision | None:
+    """A blocked wait is told when a snooze or the quiet hours end. Anything else is dropped."""
+    ends = {"snoozed": [snooze.until for snooze in facts.snoozes if _covers(snooze, notice)]}
+    hours = facts.settings.quiet.hours
+    if hours and _is_within(facts.minute, *hours):
+        # It looks again each quarter of an hour, since daylight saving may move the end.
+        minutes_left = min((hours[1] - facts.minute) % (24 * 60) or 15, 15)
+        ends["quiet_hours"] = [facts.now - facts.now % 60 + minutes_left * 60]
+    for reason, times in ends.items():
+        if times and notice.is_blocked:
+            return Decision("defer", reason, until=min(times))
+        if times:
+            return Decision("drop", reason)
+    if rules.is_remote and delivery.reason in ("snoozed", "quiet_hours"):
+        # The banner has only just appeared, so it has its turn first.
+        return Decision("defer", QUEUED_AGAIN, until=facts.now, target=facts.now + rules.after)
+    return None
+
+
 def _let_the_desktop_go_first(
     delivery: Delivery, rules: ChannelRules, facts: Facts
 ) -> Decision | None:
-    """A remote channel waits for its turn, unless nobody is here to see a banner."""
+    """A remote channel waits for its turn, unless the user is away or cannot be told here."""
     if not rules.is_remote or delivery.target <= facts.now:
         return None
-    if facts.has_desktop is None:
-        return Decision("probe", "has_desktop")
-    if not facts.has_desktop:
+    if facts.can_tell_locally is None:
+        return Decision("probe", "can_tell_locally")
+    if not facts.can_tell_locally:
         return None
     if facts.presence is None:
         return Decision("probe", "presence")
@@ -170,14 +198,17 @@ def _spare_the_pane_in_front(notice: Notice, rules: ChannelRules, facts: Facts) 
     return Decision("drop", "focused")
 
 
-def _send(delivery: Delivery, rules: ChannelRules, facts: Facts) -> Decision:
+def _send(notice: Notice, delivery: Delivery, rules: ChannelRules, facts: Facts) -> Decision:
     if delivery.handle:
         return Decision("withdraw", "reminder")  # A reminder takes the first banner's place.
-    if rules.detail not in ("title", "full"):
+    is_private = rules.detail in ("title", "full")
+    times_out = notice.is_wait and not notice.is_blocked and not rules.is_remote
+    if not (is_private or times_out):
         return Decision("send", detail=rules.detail)
     if facts.presence is None:
         return Decision("probe", "presence")
-    return Decision("send", detail="project" if facts.presence.locked else rules.detail)
+    detail = "project" if is_private and facts.presence.locked else rules.detail
+    return Decision("send", detail=detail, stays=times_out and facts.presence.may_have_left)
 
 
 def _pause_after(
@@ -189,7 +220,9 @@ def _pause_after(
     if outcome.retry_after is None:
         return None
     if not rules.is_remote:
-        return max(outcome.retry_after, 0.5) if notice.is_wait else None
+        # A blocked wait is tried for as long as it is open, less often as it ages.
+        backed_off = min(max((now - notice.at) / 60, 0.5), LONGEST_LOCAL_PAUSE)
+        return max(outcome.retry_after, backed_off) if notice.is_wait else None
     first_pause = 1.0 if notice.is_wait else 0.5
     pause = max(outcome.retry_after, first_pause * 2.0 ** (delivery.attempts - 1))
     longest = LONGEST_RETRY_AFTER if notice.is_wait else notice.at + SEND_RETRIES_FOR - now

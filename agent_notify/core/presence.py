@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 AWAY_AFTER = 60.0
+ATTENTIVE_FOR = 15.0  # After this long without input, the user may have left.
 
 
 class Presence(NamedTuple):
@@ -15,3 +16,7 @@ class Presence(NamedTuple):
     @property
     def is_away(self) -> bool:
         return bool(self.locked) or (self.idle or 0) >= AWAY_AFTER
+
+    @property
+    def may_have_left(self) -> bool:
+        return bool(self.locked) or (self.idle or 0) >= ATTENTIVE_FOR

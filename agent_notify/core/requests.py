@@ -87,7 +87,8 @@ def derive_wait(session: Session, hold: float) -> None:
             session.wait = None
         return
     oldest = session.open_requests[0]
-    if wait and wait.is_blocked:
+    has_news = not all(request.dismissed for request in session.open_requests)
+    if wait and wait.is_blocked and not (wait.dismissed and has_news):
         wait.id, wait.kind, wait.text = oldest.id, oldest.kind, oldest.text
     else:
         session.wait = Wait(oldest.id, oldest.kind, oldest.at, oldest.at + hold, text=oldest.text)

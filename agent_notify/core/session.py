@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from agent_notify.core.events import BLOCKED, Origin
+from agent_notify.text import dotted
 
 MEMORY = 64  # How many recent turns, marks, calls and teammates a session remembers.
 
@@ -26,6 +27,7 @@ class Request:
     text: str = ""
     call: str = ""  # The id of the tool call that asks, where the agent gives it.
     doubt: str = ""  # Why nobody seems to be asked. It is no wait until evidence clears this.
+    dismissed: bool = False
 
 
 @dataclass
@@ -44,6 +46,8 @@ class Wait:
     hinted: bool = False  # The agent said again that it waits, so the hold is not extended.
     confirmed: bool = False  # The agent's own state showed it waiting.
     must_tell: bool = False  # It is told even if another turn follows at once.
+    dismissed: bool = False  # The user has seen the finish, or taken down a blocked wait's alerts.
+    visited: float = 0.0  # When the user last went to it.
     token: str = ""  # The token of its notice, once the hold is over.
 
     @property
@@ -87,6 +91,10 @@ class Session:
     failures_unreported: bool = False  # The agent's release has no hook for a failed turn.
     project: str = ""
     branch: str = ""
+    folders: list[str] = field(default_factory=list)  # The names of those it began and works in.
+    given_name: str = ""  # From `rename`.
+    number: int = 1  # It tells apart live sessions of one agent that would read the same.
+    one_shot: bool = False
     title: str = ""
     in_quiet_folder: bool = False
     # The rest is never stored.
@@ -104,6 +112,27 @@ class Session:
     @property
     def state(self) -> str:
         return self.wait.kind if self.wait else "idle" if self.began is None else "working"
+
+    @property
+    def is_seen(self) -> bool:
+        """Whether its wait is a finish or failure that the user has seen."""
+        return bool(self.wait and self.wait.dismissed and not self.wait.is_blocked)
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.wait is not None and not self.is_seen
+
+    @property
+    def unnumbered_name(self) -> str:
+        name = self.given_name or dotted(self.project, self.branch)
+        return f"{self.host}: {name}" if self.host else name
+
+    @property
+    def name(self) -> str:
+        """What people read on its banners and in `status`."""
+        if self.number == 1:
+            return self.unnumbered_name
+        return f"{self.unnumbered_name} #{self.number}".lstrip()
 
     @property
     def open_requests(self) -> list[Request]:

@@ -13,6 +13,7 @@ class Terminal:
     pids: list[int] = field(default_factory=list)
     started: list[float] = field(default_factory=list)  # Tells each from a later use of its id.
     shared: bool = False  # The session runs in a daemon, and `pids` begins with its client.
+    advice: str = ""  # How the user can keep a shared daemon from hiding the terminal.
     typed_in: dict[str, str] = field(default_factory=dict)  # By tty, the window of the last prompt.
 
     @property

@@ -24,8 +24,10 @@ What each event does, by the session's state ("-" is no change):
 (3) It is finished or failed, unless a request is still open, background work will wake the turn,
     no person waits for this session, or nobody prompted the turn and more are to come.
 
-A blocked session goes back to work when its last request closes. `model_failed` and
-`model_succeeded` only note whether the agent is retrying, and `session_started` reopens a session.
+`visited` makes a finish or failure seen. `dismissed` does too, and also takes down the alerts of a
+blocked wait, until another request joins it. A blocked session goes back to work when its last
+request closes. `model_failed` and `model_succeeded` only note whether the agent is retrying, and
+`session_started` reopens a session.
 
 Hooks race each other, so events can arrive late. Each carries its own time. An event that closes
 requests closes only earlier ones, and leaves a mark that voids an earlier one arriving after it.
@@ -49,7 +51,8 @@ def fold(session: Session, event: Event, settings: Settings) -> str:
     """Apply `event`. For a request or finish that is no wait, return the reason."""
     if _is_of_a_past_turn(session, event):
         return "out_of_order" if event.type in ("request_opened", "turn_ended") else ""
-    session.updated = max(session.updated, event.at)
+    if event.type not in ("visited", "dismissed"):
+        session.updated = max(session.updated, event.at)
     reason = _HANDLERS[event.type](session, event, settings)
     requests.derive_wait(session, settings.hold.blocked)
     if event.type == "request_hinted" and (wait := session.wait) and wait.is_blocked:
@@ -257,6 +260,19 @@ def _end_session(session: Session, event: Event, settings: Settings) -> None:
         wait.due, wait.must_tell = min(wait.due, event.at), True
 
 
+def _attend(session: Session, event: Event, settings: Settings) -> None:
+    wait = session.wait
+    if not wait or wait.id != event.key:
+        return  # The user meant a wait that has ended since.
+    if event.type == "visited":
+        wait.visited = event.at
+    if event.type == "dismissed" or not wait.is_blocked:
+        wait.dismissed = True
+        for request in session.open_requests:
+            request.dismissed = True
+    session.ended = session.ended or (session.one_shot and session.is_seen)
+
+
 def _take_back_finish_if_working(session: Session, event: Event, lag: float) -> None:
     """Work after a finish shows that it was none: another hook blocked it, or a goal goes on."""
     wait = session.wait
@@ -295,4 +311,6 @@ _HANDLERS: dict[EventType, Callable[[Session, Event, Settings], str | None]] = {
     "agent_idle": _confirm_finish,
     "interrupted": _abandon_turn,
     "session_ended": _end_session,
+    "visited": _attend,
+    "dismissed": _attend,
 }

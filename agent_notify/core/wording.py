@@ -1,6 +1,7 @@
 """What a notification says at each level of detail, and what each reason means."""
 
 from agent_notify.core.notices import Alert, Notice, Outcome
+from agent_notify.text import dotted
 
 _HEADLINES = {
     "finished": "✅ {} finished",
@@ -15,6 +16,7 @@ _EXPLANATIONS = {
     "background_work": "The turn ended, but a subagent, workflow or teammate will wake it.",
     "continued": "The agent went on working.",
     "covered": "A request is still open in this session, and its alert covers the finish.",
+    "dismissed": "You dismissed it first.",
     "duplicate": "Its request id was already seen.",
     "focused": "That terminal was in front and you were there (desktop.when_focused).",
     "goal_active": "The turn ended, but the session has a goal and will go on by itself.",
@@ -30,9 +32,11 @@ _EXPLANATIONS = {
     "quiet_folder": "The project is in quiet.folders.",
     "quiet_headless": "Headless runs are quiet (quiet.headless).",
     "quiet_hours": "It fell within quiet.hours.",
+    "read": "The messages were read first.",
     "rate_limited": "This caller has used up its notifications for this minute.",
     "replaced": "A later wait of the same session took its place.",
     "revised": "The session's open requests changed, and a newer line describes them.",
+    "seen": "You had already seen it.",
     "self_driven": "Nobody prompted this turn, and more are to come (quiet.self_driven).",
     "session_ended": "The session ended first.",
     "short_turn": "The turn was shorter than quiet.shorter_than.",
@@ -51,7 +55,7 @@ def alert(notice: Notice, detail: str) -> Alert:
 
 
 def _lines(notice: Notice, detail: str) -> list[str]:
-    where = dotted(notice.project, notice.branch) if detail != "none" else ""
+    where = session_name(notice) if detail != "none" else ""
     if not notice.is_wait:
         return [notice.text, dotted(notice.agent_label, where) if notice.session else ""]
     is_timed = notice.kind == "finished" and notice.length is not None
@@ -62,6 +66,11 @@ def _lines(notice: Notice, detail: str) -> list[str]:
         "title": [summary, notice.title],
         "full": [summary, notice.title, notice.text],
     }[detail]
+
+
+def session_name(notice: Notice) -> str:
+    # Notices from release 0.1.0 have no name.
+    return notice.session_name or dotted(notice.project, notice.branch)
 
 
 def headline(notice: Notice) -> str:
@@ -79,7 +88,3 @@ def duration(seconds: float) -> str:
     if hours:
         return f"{hours}h {minutes}m"
     return f"{minutes}m {seconds}s" if minutes else f"{seconds}s"
-
-
-def dotted(*parts: str) -> str:
-    return " · ".join(filter(None, parts))

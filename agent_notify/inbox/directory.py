@@ -10,13 +10,15 @@ from agent_notify.core.session import Session
 from agent_notify.inbox.store import Inbox
 from agent_notify.store import grants, lookup
 from agent_notify.store.history import History
-from agent_notify.store.sessions import still_open
+from agent_notify.store.sessions import has_quit, still_open
 
 
 def everyone(inbox: Inbox) -> list[Session]:
     history = History(inbox.state)
     with closing(history.db):
         known = {session.key: session for session in history.sessions() if not session.role}
+        for session in known.values():
+            session.ended = session.ended or has_quit(history, session)
     for noted in inbox.noted_sessions():
         known[noted.key] = merged(known.get(noted.key), noted)
     return list(known.values())
@@ -54,7 +56,7 @@ def find(sessions: list[Session], name: str) -> Session:
             return lookup.one(sessions, name)
         except lookup.NotFound:
             fix = "The list_agents tool and `agent-notify inbox agents` show who is there."
-            raise lookup.NotFound(f"No recipient is called {name[:80]!r}. {fix}") from None
+            raise lookup.NotFound(f"No recipient is called {name[:80]!r}. {fix}", []) from None
 
 
 def listing(inbox: Inbox, sessions: list[Session]) -> list[dict[str, Any]]:

@@ -15,6 +15,10 @@ MAX_TEXT = 64 * 1024
 MAX_REQUEST_ID = 256
 POLL = 0.1
 COMMAND_LINE = "command-line"
+OFFLINE = (
+    "That session is offline: it has been quit, and gets the message only if it is resumed. A new "
+    "session can be written to once it has had its first prompt."
+)
 
 
 def send(
@@ -44,7 +48,8 @@ def send(
     with suppress(OSError):  # It is stored, and the next worker to run will find it.
         Spool(inbox.state, recipient.login).wake_or_start()
     state = directory.state(recipient)
-    return progress(message) | {"replayed": message.id != new.id, "recipient_state": state}
+    result = progress(message) | {"replayed": message.id != new.id, "recipient_state": state}
+    return result | {"note": OFFLINE} if state == "offline" else result
 
 
 def wait(inbox: Inbox, recipient: str, seconds: float, pause: Callable[[float], object]) -> None:

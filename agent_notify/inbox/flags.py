@@ -12,6 +12,7 @@ from agent_notify.agents.base import NUDGE
 PENDING = "pending"  # Some message is unacknowledged. Like the next two, it holds the nudge.
 NEW = "new"  # Asks for one nudge in mid-turn.
 WAKE = "wake"  # Asks for one wake-up.
+TOLD = "told"  # The user was told of unread messages. It holds the login that shows the banner.
 PROMPTED = "prompted"  # Its time is that of the user's latest prompt.
 
 

@@ -16,6 +16,7 @@ INTERVAL = 15.0
 BUSY_PATIENCE = 600.0  # A build can keep a healthy session from its messages for this long.
 MOST_WAKES = 10  # These count from when the user last prompted the recipient or a sender.
 RETRY = 1.0
+ID_PREFIX = "mail:"  # It begins the request id of each notice of unread messages.
 
 UNREAD = "📬 {} has unread messages"
 LIMITED = "📬 {} has unread messages, and was woken too often"
@@ -66,7 +67,9 @@ class FollowUp:
         else:
             _nudge(inbox, session, now, wakes)
             return now + INTERVAL
-        self._tell(session, title.format(agents.label(session.agent)), f"mail:{unread.since}")
+        inbox.flags(session.key).put(flags.TOLD, self._login)
+        request_id = f"{ID_PREFIX}{unread.since}"
+        self._tell(session, title.format(agents.label(session.agent)), request_id)
         inbox.end_follow_up(unread)
         return None
 

@@ -3,13 +3,14 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from agent_notify.core.session import Session, session_key
 from agent_notify.errors import UserError
 from agent_notify.inbox import flags
+from agent_notify.spool.records import Spool
 from agent_notify.store import database
 
 FILE = "inbox.db"
@@ -200,6 +201,15 @@ class Inbox:
             self.db.execute("DELETE FROM nudges WHERE recipient = ?", (recipient,))
             for flag in (flags.NEW, flags.WAKE):
                 self.flags(recipient).take(flag)
+            self._withdraw_the_banner(recipient)
+
+    def _withdraw_the_banner(self, recipient: str) -> None:
+        own = self.flags(recipient)
+        if (login := own.read(flags.TOLD)) and own.take(flags.TOLD):
+            with suppress(OSError):  # The messages are read whether or not their banner goes.
+                spool = Spool(self.state, login)
+                spool.put({"messages_read": recipient})
+                spool.wake_or_start()
 
     def _page(self, recipient: str, most_bytes: int | None) -> list[Message]:
         where = "recipient = ? AND acknowledged_at IS NULL ORDER BY number"

@@ -22,10 +22,13 @@ class Choice(NamedTuple):
     channels: frozenset[str] = frozenset()
     mcp: bool | None = None
     inbox: bool | None = None
+    phone: bool = False  # It adds webhooks to the other channels.
 
     def after(self, earlier: list[str]) -> list[str]:
         """The grant that these flags make of an earlier one."""
         channels = self.channels or CHANNELS.intersection(earlier) or {"desktop"}
+        if self.phone:
+            channels = {*channels, "webhook"}
         inbox = self.mcp is not False and ("inbox" in earlier if self.inbox is None else self.inbox)
         mcp = inbox or ("mcp" in earlier if self.mcp is None else self.mcp)
         extras = {"mcp": mcp, "inbox": inbox}

@@ -8,6 +8,7 @@ import time
 
 from agent_notify import files
 from agent_notify.core import arguments, receipts
+from agent_notify.errors import UserError
 from agent_notify.spool import origin
 from agent_notify.spool.records import Spool, reply_to
 from agent_notify.text import clean
@@ -33,7 +34,7 @@ _SEND = {
 _SEND_DEFAULTS = {"body": "", "category": "info", "navigation": "best_effort"}
 
 
-class NoReply(Exception):
+class NoReply(UserError):
     """The worker never took the query, so it had no effect."""
 
 
@@ -76,8 +77,9 @@ def identify(state: str, caller: Json | None) -> Json | None:
         return None
 
 
-def ask(state: str, name: str, caller: Json | None, fields: Json) -> Json:
-    spool = Spool(state)
+def ask(state: str, name: str, caller: Json | None, fields: Json, login: str = "") -> Json:
+    """Ask the worker of this login, or of another. Raises NoReply."""
+    spool = Spool(state, login)
     query = {"name": name, "caller": caller or {}, "fields": fields, "cwd": _cwd()}
     try:
         path = spool.put({"query": query, "origin": origin.capture()})

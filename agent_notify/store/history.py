@@ -69,8 +69,12 @@ class History:
     def unended_sessions(self) -> list[Session]:
         return self._sessions("ended = 0 ORDER BY updated")
 
-    def recently_ended_sessions(self, now: float) -> list[Session]:
-        return self._sessions("ended = 1 AND updated > ?", now - 600)
+    def sessions_ended_since(self, since: float) -> list[Session]:
+        return self._sessions("ended = 1 AND updated > ?", since)
+
+    def changes_by_others(self) -> int:
+        """A number that changes when another process writes to the history."""
+        return int(self.db.execute("PRAGMA data_version").fetchone()[0])
 
     def last_event(self, agent: str) -> float | None:
         query = "SELECT max(updated) FROM sessions WHERE agent = ?"
@@ -106,6 +110,9 @@ class History:
         # A `+` before a column keeps SQLite from choosing that column's index.
         return self._notices("scope = ? AND request_id = ? AND +at > ?", scope, request_id, since)
 
+    def notices_of(self, scope: str, id_prefix: str) -> list[Notice]:
+        return self._notices("scope = ? AND request_id GLOB ?", scope, f"{id_prefix}*")
+
     def count_sent(self, scope: str, kinds: tuple[str, ...], since: float, until: float) -> int:
         """How many notices of these kinds went out, may have, or are about to."""
         query = """
@@ -134,6 +141,13 @@ class History:
     def unfinished_deliveries(self, login: str) -> list[Delivery]:
         query = "SELECT * FROM deliveries WHERE desk = ? AND due IS NOT NULL ORDER BY +rowid"
         return [Delivery(*row) for row in self.db.execute(query, (login,))]
+
+    def reconsider(self, now: float) -> set[str]:
+        """Make due what a snooze or a setting may have put off. Return the logins it is for."""
+        put_off = "WHERE due IS NOT NULL AND due > max(:now, target)"
+        rows = self.db.execute(f"SELECT desk FROM deliveries {put_off}", {"now": now}).fetchall()
+        self.db.execute(f"UPDATE deliveries SET due = max(:now, target) {put_off}", {"now": now})
+        return {login for (login,) in rows}
 
     def save_terminal(self, name: str, terminal: Terminal, now: float) -> None:
         row = (name, now, stored_json.dump(terminal))

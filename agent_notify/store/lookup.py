@@ -1,39 +1,53 @@
 """Finding the session that a person or an agent means."""
 
-from collections.abc import Iterable
-from typing import Protocol, TypeVar
+import os
+from collections.abc import Callable, Iterable
 
+from agent_notify import agents
+from agent_notify.core.session import Session
 from agent_notify.errors import UserError
 
 
-class NotFound(UserError):
+class Unclear(UserError):
+    """The name does not fit exactly one session."""
+
+    def __init__(self, problem: str, candidates: list[Session]) -> None:
+        lines = (f"\n  {each.id}  {each.agent}  {each.name}" for each in candidates)
+        super().__init__(problem + "".join(lines))
+        self.problem, self.candidates = problem, candidates
+
+
+class NotFound(Unclear):
     pass
 
 
-class Named(Protocol):
-    @property
-    def agent(self) -> str: ...
-    @property
-    def id(self) -> str: ...
-    @property
-    def project(self) -> str: ...
-
-
-S = TypeVar("S", bound=Named)
-
-
-def one(sessions: Iterable[S], name: str) -> S:
-    """`name` is an id, a unique prefix of one, or a project or agent name that fits one session."""
-    known = list(sessions)
-    found = [session for session in known if name == session.id] or [
-        session
-        for session in known
-        if name.casefold() in (session.agent.casefold(), session.project.casefold())
-        or session.id.startswith(name)
+def one(sessions: Iterable[Session], name: str) -> Session:
+    """`name` is any of a session's words, or the start of one, in any letter case."""
+    known, wanted = list(sessions), name.strip().casefold()
+    folder = os.path.basename(os.path.abspath(name)).casefold() if os.path.isdir(name) else None
+    # The first test that any session passes decides, so that a closer fit beats a looser one.
+    tests: list[Callable[[Session], bool]] = [
+        lambda each: each.id == name,
+        lambda each: each.given_name.casefold() == wanted,
+        lambda each: wanted in _folded(each.agent, each.project) or each.id.startswith(name),
+        lambda each: wanted in _words(each),
+        lambda each: any(word.startswith(wanted) for word in _words(each)),
+        lambda each: folder in _folded(*each.folders),
     ]
-    if not name or not found:
-        raise NotFound(f"No session is called {name!r}. `agent-notify status` lists them.")
-    if len(found) > 1:
-        listed = "".join(f"\n  {each.id}  {each.agent}  {each.project}" for each in found)
-        raise UserError(f"{name!r} fits {len(found)} sessions. Name one by its id:{listed}")
-    return found[0]
+    for test in tests if wanted else ():
+        found = list(filter(test, known))
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise Unclear(f"{name[:80]!r} fits {len(found)} sessions. Name one of them:", found)
+    raise NotFound(f"No session is called {name[:80]!r}.", [])
+
+
+def _words(session: Session) -> list[str]:
+    agent = (session.agent, agents.label(session.agent))
+    place = (session.project, session.branch, *session.folders)
+    return _folded(session.id, session.name, *agent, *place)
+
+
+def _folded(*words: str) -> list[str]:
+    return [word.casefold() for word in words]

@@ -3,18 +3,20 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
-from agent_notify.spool.origin import VARIABLES
+from agent_notify.spool.origin import DESKTOP_VARIABLES, VARIABLES
 from agent_notify.system import programs
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _deadline: ContextVar[float] = ContextVar("deadline")
+_outputs: ContextVar[dict[object, str | None]] = ContextVar("outputs")
 
 
 def bounded(
@@ -39,8 +41,26 @@ def bounded(
     return decorate
 
 
+@contextmanager
+def asking_once() -> Iterator[None]:
+    """Inside this, a command runs once, and its output serves everything that asks again."""
+    token = _outputs.set({})
+    try:
+        yield
+    finally:
+        _outputs.reset(token)
+
+
 def output_of(env: Mapping[str, str], *command: str, limit: float = 2.0) -> str | None:
     """What `command` printed, or None if it failed. `env` names its desktop and terminal."""
+    outputs = _outputs.get({})
+    key = (command, *map(env.get, (*DESKTOP_VARIABLES, "WEZTERM_UNIX_SOCKET")))
+    if key not in outputs:
+        outputs[key] = _run(env, command, limit)
+    return outputs[key]
+
+
+def _run(env: Mapping[str, str], command: tuple[str, ...], limit: float) -> str | None:
     within = min(limit, _deadline.get() - time.monotonic())
     if within <= 0:
         return None

@@ -4,17 +4,28 @@ Each call here blocks for a bounded time and never raises. Where it cannot be ce
 answer that leads to a notification, and it never guesses at a pane.
 """
 
-from agent_notify.core.terminal import Terminal
 from agent_notify.terminals.locating import locate
-from agent_notify.terminals.navigation import Arrival, go_to, in_front, outlets, over_ssh, reachable
+from agent_notify.terminals.navigation import (
+    Arrival,
+    go_to,
+    in_front,
+    is_open,
+    outlets,
+    over_ssh,
+    presence,
+    reachable,
+    where,
+)
 
 __all__ = [
     "Arrival",
-    "Terminal",
     "go_to",
     "in_front",
+    "is_open",
     "locate",
     "outlets",
     "over_ssh",
+    "presence",
     "reachable",
+    "where",
 ]

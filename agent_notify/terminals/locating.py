@@ -15,10 +15,14 @@ _MARKS = ("WINDOWID", "TMUX_PANE", "ZELLIJ_PANE_ID", "KITTY_WINDOW_ID", "WEZTERM
 
 
 def locate(
-    origin: Origin, cwd: str, previous: Terminal | None = None, at_prompt: bool = False
+    origin: Origin,
+    cwd: str,
+    previous: Terminal | None = None,
+    at_prompt: bool = False,
+    session: str = "",
 ) -> Terminal:
     """`previous` is the last result for this session. `at_prompt` says that the user just typed."""
-    terminal = _find(origin, cwd, previous or Terminal(), at_prompt)
+    terminal = _find(origin, cwd, previous or Terminal(), at_prompt, session)
     if not terminal.pids:
         # Its desktop can still say whether the screen is locked.
         desktop = {name: origin.env[name] for name in DESKTOP_VARIABLES if name in origin.env}
@@ -29,7 +33,7 @@ def locate(
 
 
 @bounded(0, Terminal)
-def _find(origin: Origin, cwd: str, previous: Terminal, at_prompt: bool) -> Terminal:
+def _find(origin: Origin, cwd: str, previous: Terminal, at_prompt: bool, session: str) -> Terminal:
     if sys.platform != "win32" and not _SIGNS & origin.env.keys():
         return Terminal()
     is_same_agent = previous.pids and previous.pids[:1] == origin.ancestors[:1]
@@ -38,7 +42,7 @@ def _find(origin: Origin, cwd: str, previous: Terminal, at_prompt: bool) -> Term
     from agent_notify.terminals import shared_daemons, ttys
 
     if daemon := shared_daemons.among(origin.ancestors):
-        return shared_daemons.terminal(daemon, cwd, None if at_prompt else previous)
+        return shared_daemons.terminal(daemon, cwd, previous, at_prompt, session)
     if previous.tty and previous.pids[-1] in origin.ancestors and not ttys.is_open(previous):
         return previous
     terminal = _from_ancestors(origin)

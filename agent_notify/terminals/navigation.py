@@ -1,12 +1,17 @@
 """The questions asked of a terminal. For an unknown one they are answered without psutil."""
 
 import sys
+import time
 from typing import Literal, NamedTuple
 
+from agent_notify.core.presence import Presence
 from agent_notify.core.terminal import Terminal
+from agent_notify.system import presence as desktop_presence
 from agent_notify.system.probes import bounded
+from agent_notify.text import label
 
 HAS_TTYS = sys.platform != "win32"
+_DESKTOP_SIGNS = {"DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "WSL_DISTRO_NAME"}
 
 
 class Arrival(NamedTuple):
@@ -15,13 +20,16 @@ class Arrival(NamedTuple):
 
 
 @bounded(1.5, lambda: False)
-def in_front(terminal: Terminal) -> bool:
-    """Whether that very pane, and the window around it, is certainly in front."""
+def in_front(terminal: Terminal, typed_since: float | None = None) -> bool:
+    """Whether that very pane, and the window around it, is certainly in front.
+
+    No window can be seen over SSH, so there it takes input after the time `typed_since`.
+    """
     if not (terminal.tty if HAS_TTYS else terminal.pids):
         return False
     from agent_notify.terminals import nesting
 
-    return nesting.in_front(terminal)
+    return nesting.in_front(terminal, typed_since)
 
 
 @bounded(1.5, lambda: False)
@@ -49,11 +57,43 @@ def over_ssh(terminal: Terminal) -> bool:
     return any(outlet.over_ssh for outlet in outlets(terminal)[:1])
 
 
+@bounded(1.5, lambda: False)
+def is_open(terminal: Terminal) -> bool:
+    if not terminal.pids:
+        return False
+    from agent_notify.terminals import ttys
+
+    return ttys.is_open(terminal)
+
+
+@bounded(1.5, str)
+def where(terminal: Terminal) -> str:
+    """A few words for its pane or terminal, or "" if it is not known."""
+    if not terminal.tty:
+        return ""
+    from agent_notify.terminals import nesting
+
+    return label(nesting.where(terminal))
+
+
+def presence(terminal: Terminal) -> Presence:
+    """Over SSH and where there is no desktop, the terminal's own input says who is there."""
+    seen_through = outlets(terminal)
+    has_desktop = sys.platform == "darwin" or _DESKTOP_SIGNS & terminal.env.keys()
+    if not seen_through or (has_desktop and not seen_through[0].over_ssh):
+        return desktop_presence.probe(terminal.env)
+    from agent_notify.terminals import ttys
+
+    latest = max(ttys.last_input(outlet.tty) for outlet in seen_through)
+    return Presence(idle=max(0, time.time() - latest - ttys.INPUT_STEP) if latest else None)
+
+
 # Long enough for the user to answer macOS's request for permission to select a tab.
 @bounded(15.0, lambda: Arrival("none", "The terminal did not answer as expected."))
 def go_to(terminal: Terminal) -> Arrival:
     if terminal.shared and not terminal.pids:
-        return Arrival("none", "It runs in a shared daemon, and its terminal cannot be told apart.")
+        cause = "It runs in a shared daemon, and its terminal cannot be told from another's."
+        return Arrival("none", f"{cause} {terminal.advice}".strip())
     if not terminal.pids:
         return Arrival("none", "Its terminal is not known.")
     from agent_notify.terminals import nesting

@@ -1,23 +1,21 @@
 """Walks outwards from a terminal: a multiplexer's pane, then its client's tab, then the window."""
 
-import os
-import time
-
 from agent_notify.core.terminal import Terminal
+from agent_notify.system import processes
 from agent_notify.terminals import multiplexers, tabs, ttys, window_systems
 
 # A client can itself run in a pane, even in one that it shows.
 _MAX_NESTING = 3
 
 
-def in_front(terminal: Terminal, depth: int = 0) -> bool:
+def in_front(terminal: Terminal, typed_since: float | None = None, depth: int = 0) -> bool:
     if depth > _MAX_NESTING or not ttys.is_open(terminal):
         return False
     if multiplexer := multiplexers.around(terminal):
         clients = multiplexer.clients(terminal) or []
-        return any(in_front(c.terminal, depth + 1) for c in clients if c.shows_pane)
+        return any(in_front(c.terminal, typed_since, depth + 1) for c in clients if c.shows_pane)
     if terminal.over_ssh:
-        return False
+        return typed_since is not None and ttys.last_input(terminal.tty) > typed_since
     found = window_systems.of(terminal)
     if found and not any(window.active for window in found):
         return False
@@ -66,6 +64,18 @@ def go_to(terminal: Terminal, depth: int = 0) -> tuple[list[str], str]:
     return [*done, f"selected the {multiplexer.NAME} pane"], obstacle
 
 
+def where(terminal: Terminal) -> str:
+    if not ttys.is_open(terminal):
+        return ""
+    if multiplexer := multiplexers.around(terminal):
+        return f"{multiplexer.NAME} {multiplexer.where(terminal)}".strip()
+    host = ttys.host(terminal)
+    emulator = processes.name(host) if host and window_systems.is_emulator(host) else ""
+    return (
+        f"{'ssh' if terminal.over_ssh else emulator} {terminal.tty.removeprefix('/dev/')}".strip()
+    )
+
+
 def typed_in(terminal: Terminal) -> dict[str, str]:
     """Where one program has several windows, the active one, if the prompt was typed there."""
     found: dict[str, str] = {}
@@ -80,13 +90,9 @@ def typed_in(terminal: Terminal) -> dict[str, str]:
 
 
 def _had_the_last_input(tty: str, siblings: set[str]) -> bool:
-    """A scheduled or queued prompt comes with no typing. Linux notes input in steps of 8 s."""
-    try:
-        read = {name: os.stat(name).st_atime for name in siblings}
-    except OSError:
-        return False
-    ours = read.pop(tty, 0)
-    return time.time() - ours < 10 and ours > max(read.values())
+    """A scheduled or queued prompt comes with no typing."""
+    others = max(map(ttys.last_input, siblings - {tty}))
+    return ttys.has_fresh_input(tty) and ttys.last_input(tty) > others
 
 
 def _raise(terminal: Terminal) -> tuple[list[str], str]:

@@ -1,6 +1,7 @@
 """Finds the terminal of a session that runs in a daemon, which has its first client's variables."""
 
 import os
+import time
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from agent_notify.agents.parts import Daemon
 from agent_notify.core.terminal import Terminal
 from agent_notify.system import processes
 from agent_notify.terminals import ttys
+
+STARTS_WITHIN = 10.0
 
 
 class SharedDaemon(NamedTuple):
@@ -26,19 +29,38 @@ def among(ancestors: list[int]) -> SharedDaemon | None:
     return None
 
 
-def terminal(daemon: SharedDaemon, cwd: str, previous: Terminal | None) -> Terminal:
-    """The terminal of the one client working in `cwd`, if there is exactly one."""
-    if previous and previous.shared:
-        # A turn outlives its client, and another client in that folder is then not its own.
-        attached = any(client.pid == previous.pids[0] for client in ttys.living(previous))
-        return previous if attached else Terminal(shared=True)
+def terminal(
+    daemon: SharedDaemon, cwd: str, previous: Terminal, at_prompt: bool, session: str
+) -> Terminal:
+    """The terminal of the session's own client, if that can be told from the others."""
+    if previous.shared and not at_prompt:
+        return previous  # A turn outlives its client, and another one is then not its own.
     everyone = daemon.part.clients(daemon.process)
     clients = [client for client in everyone if _works_in(client, daemon.part, cwd)]
     launchers = {processes.ask(client.ppid, 0) for client in clients}
     clients = [client for client in clients if client.pid not in launchers]
+    if len(clients) > 1 and at_prompt:
+        clients = _that_took_the_prompt(clients, previous, daemon.part.began_at(session))
     if len(clients) != 1 or not processes.tty(clients[0]):
-        return Terminal(shared=True)
+        return Terminal(shared=True, advice=daemon.part.ADVICE)
     return replace(ttys.terminal_of(clients[0]), shared=True)
+
+
+def _that_took_the_prompt(
+    clients: list[Process], previous: Terminal, began_at: float | None
+) -> list[Process]:
+    """Those that were just typed in. Of several, the one that had the session or that began it."""
+    typed_in = [client for client in clients if ttys.has_fresh_input(processes.tty(client))]
+    known = [client for client in typed_in if [client.pid] == previous.pids[:1]]
+    if known or len(typed_in) < 2 or began_at is None:
+        return known or typed_in
+    # A client begins a session as it starts. This is how long before that each one started.
+    leads = {each: processes.age(each.pid) - (time.time() - began_at) for each in typed_in}
+    earlier = sorted((each for each in leads if leads[each] > 0), key=leads.__getitem__)
+    if not earlier or leads[earlier[0]] > STARTS_WITHIN:
+        return []
+    is_clear = len(earlier) == 1 or leads[earlier[1]] > 2 * leads[earlier[0]]
+    return earlier[:1] if is_clear else []
 
 
 def _works_in(client: Process, part: Daemon, cwd: str) -> bool:

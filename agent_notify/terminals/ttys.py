@@ -1,11 +1,15 @@
 """Which processes are on a terminal's tty, and which program is at its other end."""
 
+import os
+import time
 from itertools import takewhile
 
 from psutil import Process
 
 from agent_notify.core.terminal import Terminal
 from agent_notify.system.processes import ask, existing, name, start_time, tty, variables
+
+INPUT_STEP = 8.0  # Linux notes the time of input only once in each such step.
 
 
 def terminal_of(process: Process, env: dict[str, str] | None = None) -> Terminal:
@@ -40,3 +44,17 @@ def hosted_ttys(process: Process) -> set[str]:
     """A terminal emulator has one tty for each window, tab and split."""
     children: list[Process] = ask(process.children, [])
     return {tty(child) for child in children} - {"", tty(process)}
+
+
+def last_input(tty: str) -> float:
+    """When a program last read from the tty, or 0 if that is not known."""
+    try:
+        return os.stat(tty).st_atime
+    except OSError:
+        return 0.0
+
+
+def has_fresh_input(tty: str) -> bool:
+    """Whether something may have been typed there in the last two seconds."""
+    just_now = time.time() - 2
+    return last_input(tty) >= just_now - just_now % INPUT_STEP

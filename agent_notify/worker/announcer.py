@@ -36,7 +36,7 @@ class Announcer:
             is_shown = self._preferences.shows(session.agent, "full")
             event.text = label(event.text, 400) if is_shown else ""
         before, was_open = session.wait, session.open_requests
-        was_doubted = session.doubted_requests
+        was_doubted, was_dismissed = session.doubted_requests, bool(before and before.dismissed)
         if event.id and not self._history.is_new(session.key, event.id, self._clock()):
             reason = "duplicate"
         else:
@@ -50,6 +50,9 @@ class Announcer:
                 self._log.suppressed(notices.of_wait(session, wait), request.doubt)
         if before and before is not session.wait:
             self._close(session, before, waits.reason_for_end(before, event))
+        elif before and before.dismissed:
+            if not was_dismissed:
+                self._close(session, before, "dismissed" if before.is_blocked else "seen")
         elif before and before.token and was_open != session.open_requests:
             revised = replace(notices.of_wait(session, before), at=session.open_requests[0].at)
             due = self._clock() + settings.hold.blocked
@@ -61,7 +64,7 @@ class Announcer:
         self._scheduler.add(notice, due=min(wait.due, self._clock()))
 
     def _close(self, session: Session, wait: Wait, reason: str) -> None:
-        if not wait.token and reason == "replaced":
+        if not wait.token and reason in ("replaced", "seen", "dismissed"):
             self.announce(session, wait)
         if wait.token:
             self._scheduler.close(wait.token, reason)

@@ -1,12 +1,14 @@
 """Notes where a session runs, from one of its events: its project, and its agent's process."""
 
 from collections.abc import Iterable
+from pathlib import PurePath
 
 from agent_notify import agents
 from agent_notify.agents.base import Agent
 from agent_notify.core.events import Event, Origin
 from agent_notify.core.session import Session
 from agent_notify.system import git, processes
+from agent_notify.text import label
 from agent_notify.worker.preferences import Preferences
 
 # These come with every tool call, and say nothing new of where the session runs.
@@ -22,6 +24,7 @@ def describe(
     preferences: Preferences,
 ) -> None:
     session.host = origin.host
+    session.one_shot = session.one_shot or event.one_shot
     session.forked = session.forked or event.forked
     if event.lead or not event.actor:
         session.role = "" if session.forked else event.role
@@ -35,6 +38,8 @@ def describe(
         session.cwd = event.cwd
         session.project = git.project(event.cwd)
         session.branch = git.branch(event.working_folder or event.cwd)
+        folders = filter(None, (event.cwd, event.working_folder))
+        session.folders = list(dict.fromkeys(label(PurePath(each).name) for each in folders))
         session.in_quiet_folder = preferences.is_quiet_folder(session.agent, event.cwd)
     processes.complete_ancestors(origin)
     session.origin = origin
@@ -63,7 +68,7 @@ def _find_process(session: Session, event: Event, others: Iterable[Session]) -> 
     session.nested = not agent.is_neutral and any(
         other.pid in above and other.process_start and not other.ended and processes.is_alive(other)
         for other in others
-        if other.key != session.key
+        if other.key != session.key and not other.one_shot
     )
 
 

@@ -13,10 +13,10 @@ from agent_notify.channels.base import Channel
 from agent_notify.channels.desktop.channel import ABSENT
 from agent_notify.core import policy, wording
 from agent_notify.core.notices import Delivery, Notice
-from agent_notify.core.policy import Facts
+from agent_notify.core.policy import Decision, Facts
 from agent_notify.core.requests import UNNAMED
 from agent_notify.store.history import History
-from agent_notify.system import presence
+from agent_notify.system import probes
 from agent_notify.worker.locator import Locator
 from agent_notify.worker.preferences import Preferences
 from agent_notify.worker.scheduler import Scheduler
@@ -48,7 +48,8 @@ class Dispatcher:
 
     async def _work_on(self, delivery: Delivery, queue: tuple[str, str]) -> None:
         try:
-            await self._dispatch(delivery)
+            with probes.asking_once():
+                await self._dispatch(delivery)
         finally:
             self._busy_queues.remove(queue)
 
@@ -69,10 +70,10 @@ class Dispatcher:
                     await channel.withdraw(delivery.handle)
                 delivery.handle = ""
             elif decision.action == "send" and channel:
-                await self._send(notice, delivery, channel, decision.detail, facts)
+                await self._send(notice, delivery, channel, decision, facts)
             else:
-                _note_reason(delivery, decision.reason)
-                delivery.due = decision.until
+                _note_reason(delivery, decision.reason, is_open=decision.action == "defer")
+                delivery.due, delivery.target = decision.until, decision.target or delivery.target
                 self._history.save_delivery(delivery)
                 return
 
@@ -92,21 +93,23 @@ class Dispatcher:
         )
 
     async def _probe(self, fact: str, notice: Notice, facts: Facts) -> None:
-        if fact == "has_desktop":
-            refusal = await self._preferences.channels(notice.agent)["desktop"].ready()
-            facts.has_desktop = not (refusal and refusal.reason in ABSENT)
-            return
         terminal = await self._locator.terminal(notice.terminal)
         if fact == "presence":
-            facts.presence = await asyncio.to_thread(presence.probe, terminal.env)
-        else:
+            facts.presence = await asyncio.to_thread(terminals.presence, terminal)
+        elif fact == "in_front":
             facts.in_front = await asyncio.to_thread(terminals.in_front, terminal)
+        else:
+            refusal = await self._preferences.channels(notice.agent)["desktop"].ready()
+            has_desktop = not (refusal and refusal.reason in ABSENT)
+            facts.can_tell_locally = has_desktop or bool(
+                await asyncio.to_thread(terminals.outlets, terminal)
+            )
 
     async def _send(
-        self, notice: Notice, delivery: Delivery, channel: Channel, detail: str, facts: Facts
+        self, notice: Notice, delivery: Delivery, channel: Channel, decision: Decision, facts: Facts
     ) -> None:
         terminal = await self._locator.terminal(notice.terminal)
-        alert = wording.alert(notice, detail)
+        alert = wording.alert(notice, decision.detail)._replace(stays=decision.stays)
         facts.outcome = await channel.send(alert, terminal, lambda: self._claim(delivery))
         if facts.outcome:
             delivery.take_outcome(facts.outcome)
@@ -130,11 +133,13 @@ def _queue(notice: Notice, delivery: Delivery) -> tuple[str, str]:
     return notice.session_key if is_ordered else notice.token, delivery.channel
 
 
-def _note_reason(delivery: Delivery, reason: str) -> None:
+def _note_reason(delivery: Delivery, reason: str, is_open: bool) -> None:
     """A receipt keeps what has already happened, which says more than why nothing else will."""
     if reason == "worker_lost":
         delivery.take_outcome(wording.WORKER_LOST)
-    elif reason and delivery.status == "queued":
+    elif reason == policy.QUEUED_AGAIN:
+        delivery.status, delivery.reason, delivery.explanation = "queued", "", ""
+    elif reason and (delivery.status == "queued" or (delivery.status == "suppressed" and is_open)):
         delivery.take_outcome(wording.suppressed(reason))
     elif (delivery.status, reason) == ("rejected", "stale"):
         stale = wording.suppressed(reason)

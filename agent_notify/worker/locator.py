@@ -18,7 +18,8 @@ class Locator:
 
     def locate(self, name: str, origin: Origin, cwd: str, at_prompt: bool = False) -> None:
         """Start now, while the processes are still there to be asked."""
-        search = partial(terminals.locate, origin, cwd, at_prompt=at_prompt)
+        session = name.partition(":")[2]
+        search = partial(terminals.locate, origin, cwd, at_prompt=at_prompt, session=session)
         earlier = self._searches.get(name)
         self._searches[name] = self._tasks.start(self._search(name, search, earlier))
 

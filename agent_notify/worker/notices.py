@@ -22,6 +22,7 @@ def of_session(session: Session, kind: str, at: float, request_id: str) -> Notic
         request_id=request_id,
         project=session.project,
         branch=session.branch,
+        session_name=session.name,
         headless=session.headless,
         in_quiet_folder=session.in_quiet_folder,
         installed=session.installed,

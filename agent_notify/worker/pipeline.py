@@ -19,14 +19,15 @@ from agent_notify.worker.markers import Markers
 from agent_notify.worker.preferences import Preferences
 from agent_notify.worker.queries import Queries
 from agent_notify.worker.scheduler import Scheduler
-from agent_notify.worker.sources.clicks import ClickSource
+from agent_notify.worker.sources.reactions import ReactionSource
 from agent_notify.worker.sources.spool import SpoolSource
 from agent_notify.worker.tasks import Tasks
 from agent_notify.worker.tracker import Tracker
 from agent_notify.worker.unread import UnreadMessages
 from agent_notify.worker.upkeep import Upkeep
+from agent_notify.worker.visits import Visits
 
-Connect = Callable[[Path, Callable[[str], None]], desktop.Backend]
+Connect = Callable[[Path, desktop.OnReaction], desktop.Backend]
 
 
 class Stage(Protocol):
@@ -49,28 +50,32 @@ class Pipeline:
     ) -> None:
         state, login = Path(spool.state), spool.login
         self._clock = clock
-        self._clicked: deque[str] = deque()
+        self._reactions: deque[tuple[str, str]] = deque()
         self.history = history = History(state)
         self.tasks = tasks = Tasks()
-        self.banners = banners = Banners(connect(state, self._on_click))
+        self.banners = banners = Banners(connect(state, self._on_reaction))
         log = Log(history, login, clock)
         self.preferences = preferences = Preferences(state, settings_file, banners, log)
         locator = Locator(history, tasks, clock)
         scheduler = Scheduler(history, preferences, login)
         announcer = Announcer(history, preferences, scheduler, log, clock)
         self.tracker = tracker = Tracker(history, preferences, announcer, log, login, clock)
-        queries = Queries(history, preferences, scheduler, locator, log, login, tasks.wake, clock)
+        queries = Queries(
+            history, preferences, scheduler, tracker, locator, log, login, tasks.wake, clock
+        )
+        unread = UnreadMessages(history, scheduler, login, clock)
 
         self._sources: list[Source] = [
-            SpoolSource(spool, history, tracker, queries, locator, log, tasks),
-            ClickSource(self._clicked, banners, history, locator, tasks),
+            SpoolSource(spool, history, tracker, queries, unread, locator, log, tasks),
+            ReactionSource(self._reactions, banners, history, tracker, locator, tasks),
         ]
         self._dispatcher = Dispatcher(history, preferences, scheduler, locator, tasks, clock)
         self._stages: list[Stage] = [
             Upkeep(history, preferences, scheduler, tracker, spool),
             *self._sources,
             tracker,
-            UnreadMessages(history, scheduler, login, clock),
+            Visits(tracker, locator, tasks, clock),
+            unread,
             self._dispatcher,
             ExpoTickets(state, preferences, tasks),
             Markers(history, tracker),
@@ -94,6 +99,6 @@ class Pipeline:
         await self.banners.close()
         self.history.db.close()
 
-    def _on_click(self, token: str) -> None:
-        self._clicked.append(token)
+    def _on_reaction(self, token: str, reaction: str) -> None:
+        self._reactions.append((token, reaction))
         self.tasks.wake()

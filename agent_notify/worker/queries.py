@@ -1,4 +1,4 @@
-"""Answers `send`, the MCP server and `doctor`, which wait for the reply."""
+"""Answers the commands and the MCP server, which wait for the reply."""
 
 import asyncio
 import hashlib
@@ -20,6 +20,7 @@ from agent_notify.worker.locator import Locator
 from agent_notify.worker.log import Log
 from agent_notify.worker.preferences import Preferences
 from agent_notify.worker.scheduler import Scheduler
+from agent_notify.worker.tracker import Tracker
 
 Json = dict[str, Any]
 CONFLICT = "This request id was already used for other content. Use a new id."
@@ -32,6 +33,7 @@ class Queries:
         history: History,
         preferences: Preferences,
         scheduler: Scheduler,
+        tracker: Tracker,
         locator: Locator,
         log: Log,
         login: str,
@@ -40,12 +42,18 @@ class Queries:
     ) -> None:
         """`wake` makes the pipeline look at what is due."""
         self._history, self._preferences, self._scheduler = history, preferences, scheduler
-        self._locator, self._log, self._login = locator, log, login
+        self._tracker, self._locator, self._log, self._login = tracker, locator, log, login
         self._wake, self._clock = wake, clock
 
     async def answer(self, query: Json, origin: Origin) -> Json:
         if query["name"] == "probe":
             return {"granted": bool(self._preferences.grant(query["agent"], installed=True))}
+        if query["name"] in ("visited", "dismissed"):
+            for key, wait_id in query["fields"].items():
+                self._tracker.attend(key, wait_id, query["name"])
+            return {}
+        if query["name"] == "rename":
+            return {"name": self._tracker.rename(query["fields"]["key"], query["fields"]["name"])}
         processes.complete_ancestors(origin)
         session = self._session(query["caller"], origin, query["cwd"])
         if query["name"] == "identify":

@@ -46,7 +46,8 @@ class Scheduler:
 
     def close(self, token: str, reason: str) -> None:
         """The wait is over, so what went out is to be withdrawn, and the rest called off."""
-        if notice := self._history.notice(token):
+        notice = self._history.notice(token)
+        if notice and not notice.closed:
             notice.closed = reason
             deliveries = self._history.deliveries(token)
             for delivery in deliveries:

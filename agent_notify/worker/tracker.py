@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Literal
 
 from agent_notify import agents
 from agent_notify.agents import evidence
@@ -14,8 +15,10 @@ from agent_notify.worker.announcer import Announcer
 from agent_notify.worker.describe import describe
 from agent_notify.worker.log import Log
 from agent_notify.worker.preferences import Preferences
+from agent_notify.worker.twins import Twins
 
 WATCH_EVERY = 0.5
+KEPT_AFTER_END = 600.0  # The finish of a session that has ended can be seen for this long.
 
 
 class Tracker:
@@ -31,8 +34,12 @@ class Tracker:
         self._history, self._preferences, self._announcer = history, preferences, announcer
         self._log, self._login, self._clock = log, login, clock
         # The last worker may have been killed between a headless run's end and its finish.
-        known = history.unended_sessions() + history.recently_ended_sessions(clock())
+        known = history.unended_sessions() + history.sessions_ended_since(clock() - KEPT_AFTER_END)
         self.sessions = {each.key: each for each in known if each.login == login}
+        self.unseen: dict[str, Session] = {}  # Those with a finish that was told, the newest last.
+        self._twins = Twins(history, login)
+        for session in self.sessions.values():
+            self._index(session)
 
     def take(self, event: Event, origin: Origin, installed: bool) -> Session | None:
         """Call this in a transaction. It returns the session, unless the agent was removed."""
@@ -46,6 +53,7 @@ class Tracker:
         waits.rewind(session, now)
         session.login, session.installed = self._login, installed
         describe(session, event, origin, self.sessions.values(), self._preferences)
+        self._twins.number(session)
         self._apply(session, evidence.refine(session, event))
         if event.lead and (lead := self._lead_of(event)):
             self._apply(lead, [replace(event, session=lead.id, headless=False, title="")])
@@ -56,8 +64,11 @@ class Tracker:
         for session in list(self.sessions.values()):
             if _needs_watching(session):
                 self._watch(session, now)
-            elif session.ended:
+            elif session.ended and not (
+                session.is_waiting and now - session.updated < KEPT_AFTER_END
+            ):
                 del self.sessions[session.key]
+                self.unseen.pop(session.key, None)
         watched = filter(_needs_watching, self.sessions.values())
         return min((_next_look(session, now) for session in watched), default=None)
 
@@ -67,6 +78,28 @@ class Tracker:
             at = self._clock() if quit else session.updated
             with self._history.transaction():
                 self._apply(session, [Event("session_ended", at, quit=quit)])
+
+    def attend(self, key: str, wait_id: str, how: Literal["visited", "dismissed"]) -> None:
+        """The user has gone to a wait, or dismissed it."""
+        with self._history.transaction():
+            if session := self._own(key):
+                self._apply(session, [Event(how, self._clock(), key=wait_id)])
+
+    def rename(self, key: str, name: str) -> str:
+        """Return the name that it then has, which may be numbered."""
+        with self._history.transaction():
+            if not (session := self._own(key)):
+                return ""
+            session.given_name, session.number = name, 1
+            self._twins.number(session)
+            self._save(session)
+            return session.name
+
+    def _own(self, key: str) -> Session | None:
+        stored = self._history.session(key)
+        if not stored or stored.login != self._login:
+            return None
+        return self.sessions.setdefault(key, stored)
 
     def _session(self, event: Event) -> Session:
         fresh = Session(event.agent, event.session)
@@ -83,7 +116,19 @@ class Tracker:
     def _apply(self, session: Session, events: list[Event]) -> None:
         for event in events:
             self._announcer.apply(session, event)
+        self._save(session)
+
+    def _save(self, session: Session) -> None:
         self._history.save_session(session)
+        self._index(session)
+
+    def _index(self, session: Session) -> None:
+        self._twins.hold(session)
+        wait = session.wait
+        if wait and wait.token and not (wait.is_blocked or wait.dismissed):
+            self.unseen[session.key] = session
+        else:
+            self.unseen.pop(session.key, None)
 
     def _watch(self, session: Session, now: float) -> None:
         waits.rewind(session, now)
@@ -98,7 +143,7 @@ class Tracker:
                     self._announcer.apply(session, event)
                 if session.wait and _is_due(session, now):
                     self._announcer.announce(session, session.wait)
-                self._history.save_session(session)
+                self._save(session)
 
 
 def _is_due(session: Session, now: float) -> bool:

@@ -37,6 +37,7 @@ class Upkeep:
         self._clock_offset = offset
         if self._preferences.refresh():
             self._end_removed_agents()
+            self._history.reconsider(now)
         self._next_prune = min(self._next_prune or now + FIRST_PRUNE_AFTER, now + PRUNE_EVERY)
         if now >= self._next_prune:
             self._next_prune = now + PRUNE_EVERY

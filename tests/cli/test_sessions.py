@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 
 import pytest
 import typer
@@ -60,12 +61,61 @@ def test_log_explains_a_snooze_and_a_broken_setting(home, desktop):
     assert report(home, "send", "Hi")["status"] == "submitted"
 
 
+def test_a_request_is_told_as_soon_as_the_snooze_is_switched_off(home, desktop):
+    soon = time.localtime(time.time() + 3 * 3600)
+    until = report(home, "snooze", time.strftime("%H:%M", soon), "--all")["until"]
+    assert time.localtime(until)[:5] == soon[:5]
+    assert report(home, "snooze") == [{"until": until, "all": True, "session": None}]
+    open_sessions(home, shop="approval")
+    eventually(lambda: "snoozed" in home.run("log").stdout)
+    assert "All alerts are snoozed until" in home.run("status").stdout and desktop.shown == []
+    home.run("snooze", "off")
+    assert len(desktop.wait_for(1)) == 1 and home.run("snooze").stdout == "Nothing is snoozed.\n"
+
+
+def test_dismiss_takes_the_finishes_and_with_all_the_alerts_of_requests(home, desktop):
+    open_sessions(home, shop="approval", blog="failed", wiki="finished")
+    desktop.wait_for(3)
+    assert report(home, "dismiss", "blog") == {"dismissed": ["id-blog"]}
+    assert report(home, "dismiss") == {"dismissed": ["id-wiki"]}
+    eventually(lambda: [banner.body for banner in desktop.showing] == ["shop"])
+    assert "still needs your answer" in home.run("dismiss", "--all").stdout
+    eventually(lambda: desktop.showing == [])
+    states = [(row["state"], row["waiting"], row["seen"]) for row in report(home, "status")]
+    assert states == [("approval", True, False), ("failed", False, True), ("finished", False, True)]
+
+
+def test_a_name_is_shown_as_text(home, desktop):
+    open_sessions(home, shop="working")
+    assert report(home, "rename", "shop", "<b>[red]\x1b[2J\n&")["name"] == "<b>[red][2J &"
+    open_sessions(home, shop="plan")
+    assert desktop.wait_for(1)[0].body == "&lt;b&gt;[red][2J &amp;"
+    assert all("<b>[red][2J &" in home.run(command).stdout for command in ("status", "log"))
+
+
+def test_log_and_doctor_speak_plainly(home, desktop):
+    home.settings('webhook.team.url = "http://127.0.0.1:9"')
+    home.run("setup", "--desktop", "--webhook")
+    home.hook("", {"agent": "aider", "kind": "plan", "cwd": str(home.project)})
+    expected = "aider has a plan to review · shop · main\n    shown on the desktop.\n"
+    expected += "    waiting to be sent to webhook.team.\n"
+    eventually(lambda: home.run("log").stdout.endswith(expected))
+    assert "Install paplay" in home.run("config", "set", "desktop.sound", "true").stdout
+    lines = home.run("doctor").stdout.splitlines()
+    assert lines[0].startswith("BROKEN  desktop, sound") and lines[-1] == "Broken: desktop (sound)."
+    assert len(lines) < 14 and "dunst" in home.run("doctor", "--all").stdout
+
+
 def test_errors_name_the_cause(home):
     open_sessions(home, shop="working", blog="working")
     for args, cause in [
         (["focus", "aider"], "id-blog"),
         (["focus", "nobody"], "No session is called 'nobody'"),
         (["focus", "shop"], "not known"),
+        (["focus", "nobody"], "working"),
+        (["rename", "shop", "x" * 65], "at most 64"),
+        (["pick"], "needs a terminal"),
+        (["snooze", "25:00"], "such as 14:30"),
         (["snooze", "soon"], "soon"),
         (["click", "--state", home.state, "agent-notify:$(x)"], "not in the history"),
     ]:

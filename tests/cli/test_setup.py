@@ -78,4 +78,5 @@ def test_only_in_a_terminal_does_it_end_with_a_banner_and_a_question(home, deskt
     terminal.wait_for("Did it appear?")
     assert [banner.body for banner in desktop.shown] == ["This is a test."]
     terminal.press("n", "Enter")
-    terminal.wait_for("agent-notify doctor")
+    terminal.wait_for("Nothing is broken.")
+    terminal.wait_for("agent-notify focus")

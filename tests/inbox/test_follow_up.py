@@ -116,3 +116,14 @@ def test_a_locked_inbox_is_tried_again_soon(home, office, store):
     assert (office.tick(), office.woken()) == (office.now + 1, False)
     other.close()
     assert office.tick() and office.woken()
+
+
+def test_the_banner_goes_when_the_messages_are_read(inbox, store, replay, say):
+    say("UserPromptSubmit")
+    store("claude:s", at=replay.now)
+    replay.wait(601)
+    assert [alert.title for alert in replay.board.on_screen.values()] == [UNREAD]
+    replay.home.write(replay.spool.starting, "")  # It keeps a real worker from starting.
+    inbox.read("claude:s")
+    replay.wait(1)
+    assert replay.board.on_screen == {}

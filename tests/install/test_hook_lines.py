@@ -181,7 +181,7 @@ def test_a_managed_policy_that_silences_claude_code_is_named(claude, home, model
     setup = under_policy("agent-notify", "setup")
     assert setup.returncode == 1 and key in setup.stderr
     assert f"/etc/claude-code/{name}" in setup.stdout
-    assert f'BROKEN  hooks on: Its managed settings have "{key}"' in (
+    assert f'BROKEN  Claude Code, hooks on: Its managed settings have "{key}"' in (
         under_policy("agent-notify", "doctor").stdout
     )
     assert "answer" in under_policy("claude", "-p", model.script()).stdout

@@ -78,11 +78,12 @@ def test_a_click_raises_the_window_and_selects_the_pane(home, desktop, screen):
     assert tmux("list-clients", "-t", "left", "-F#{pane_id}") == hidden
 
     screen.activate("right")
-    assert home.run("focus", "shop").stdout == "Raised the window and selected the tmux pane.\n"
+    said = home.run("focus", "shop").stdout
+    assert said == "aider · shop: Raised the window and selected the tmux pane.\n"
     assert screen.active() == "left"
 
     tmux("kill-pane", "-t", hidden)
-    assert eventually(lambda: home.run("focus", "shop").stdout == "Its terminal has closed.\n")
+    assert eventually(lambda: "Its terminal has closed." in home.run("focus", "shop").stdout)
 
 
 def test_a_wait_in_front_is_quiet_until_the_user_leaves(home, desktop, screen):
@@ -147,6 +148,8 @@ def test_with_no_bus_every_attached_client_is_told_from_a_hidden_window(home):
     wait_for_reason(home, "rejected")
     assert home.run("status", "--count").stdout == "1\n"
 
+    home.hook("", {"agent": "aider", "session": "blog", "kind": "ended"})
+    eventually(lambda: home.run("status", "--count").stdout == "0\n")
     iterm = tmux.attach(shown, LC_TERMINAL="iTerm2")
     konsole = tmux.attach(shown, KONSOLE_VERSION="260800")
     tmux("send-keys", "-t", hidden, hook("shop", "approval"), "Enter")

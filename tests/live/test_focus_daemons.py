@@ -1,5 +1,8 @@
 """Two real terminals on an agent's shared daemon, which has the first one's variables."""
 
+import json
+import time
+
 import pytest
 
 from tests.rig import eventually
@@ -40,3 +43,26 @@ def test_the_second_terminal_is_not_taken_for_the_first(home, model, desktop, na
 
     desktop.click()
     eventually(lambda: x11.active() == "second")
+
+
+def test_two_codex_sessions_in_one_folder_are_told_apart_and_a_quit_one_is_offline(
+    home, codex, model, desktop
+):
+    def where():
+        return [row["where"] for row in json.loads(home.run("status", "--json").stdout)]
+
+    wire(codex, desktop, "--inbox")
+    first = codex.open(daemon=True)
+    time.sleep(10)  # A person does not open two within the same few seconds.
+    second = codex.open(daemon=True)
+    for count, terminal in enumerate((first, second), 1):
+        terminal.submit(model.script())
+        desktop.wait_for(count)
+    assert [each.split()[-1] for each in where()] == [first.pane, second.pane]
+
+    for terminal in (first, second):
+        terminal.submit("/quit")
+    eventually(lambda: where() == [])
+    agents = json.loads(home.run("inbox", "agents", "--json").stdout)
+    assert {row["state"] for row in agents} == {"offline"}
+    assert "is offline" in home.run("inbox", "send", agents[0]["session"], "Hello").stderr

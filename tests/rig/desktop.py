@@ -13,6 +13,7 @@ from tests.rig.programs import need
 from tests.rig.waiting import eventually
 
 NAME = "org.freedesktop.Notifications"
+LEFT, MIDDLE = "1", "2"
 
 # With no service folders, nothing starts a daemon that a test has stopped.
 _BUS_CONFIG = """<busconfig>
@@ -23,18 +24,6 @@ _BUS_CONFIG = """<busconfig>
     <allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/><allow own="*"/>
   </policy>
 </busconfig>"""
-
-_DUNSTRC = """[global]
-origin = top-left
-offset = 0x0
-markup = full
-stack_duplicates = false
-mouse_left_click = do_action, close_current
-[urgency_low]
-timeout = 0
-[urgency_normal]
-timeout = 0
-"""
 
 
 @dataclass
@@ -65,13 +54,14 @@ def start_display(home, size="1280x800"):
 
 
 class Desktop:
-    def __init__(self, home, display, name="bus", dunstrc=_DUNSTRC):
+    def __init__(self, home, display, name="bus", dunstrc=None):
+        """dunst has its stock configuration, unless one is given."""
         self.home, self.display = home, display
         self._socket = home.root / f"{name}.socket"
         self.address = f"unix:path={self._socket}"
         self.env = {"DBUS_SESSION_BUS_ADDRESS": self.address, "DISPLAY": display}
         self._config = home.write(f"../{name}.conf", _BUS_CONFIG.format(address=self.address))
-        self._dunstrc = home.write(f"../{name}.dunstrc", dunstrc)
+        self._options = ["-config", home.write(f"../{name}.dunstrc", dunstrc)] if dunstrc else []
         self._shown, self._closed, self._showing = [], [], {}
         self.start_bus()
         self.start_daemon()
@@ -99,15 +89,15 @@ class Desktop:
         eventually(lambda: len(self.shown) >= count, explain=lambda: f"Shown: {self.shown}")
         return self.shown
 
-    def click(self):
-        """Clicks the top banner with the mouse."""
+    def click(self, button=MIDDLE):
+        """Clicks the top banner. On dunst the middle button acts, and the left one closes it."""
         find = ["search", "--sync", "--onlyvisible", "--class", "Dunst"]
-        press = ["mousemove", "--window", "%1", "20", "10", "click", "1"]
+        press = ["mousemove", "--window", "%1", "20", "10", "click", button]
         done = self.home.call(need("xdotool"), *find, *press, env=self.env)
         assert done.returncode == 0, done.stderr
 
     def start_daemon(self):
-        command = [need("dunst"), "-config", self._dunstrc]
+        command = [need("dunst"), *self._options]
         self.daemon = self.home.spawn(*command, env=self.env, stderr=subprocess.DEVNULL)
         eventually(lambda: self._catch_up() or self._owner, explain=lambda: "dunst did not start.")
 

@@ -26,6 +26,10 @@ _ELSEWHERE = {
     "node": shutil.which("node"),
     "python3": os.path.realpath(sys.executable),
     "ntfy": shutil.which("ntfy", path=CACHE / "ntfy/bin"),
+    **{
+        name: shutil.which(name, path=CACHE / "openssh/bin")
+        for name in ("ssh", "sshd", "ssh-keygen")
+    },
     "uv": shutil.which("uv", path=CACHE / "uv/bin") or shutil.which("uv"),
 }
 _SYSTEM_ROOT = os.environ.get("SYSTEMROOT", "")

@@ -1,12 +1,15 @@
 import dataclasses
 import json
+import os
 import subprocess
 import sys
+import time
 
 import pytest
 
 from agent_notify import terminals
 from agent_notify.core.events import Origin
+from agent_notify.core.terminal import Terminal
 from tests.rig import eventually
 from tests.terminals.stage import Pty, Tmux, emulator, origin_in, program_named, terminal_in
 
@@ -18,7 +21,7 @@ def test_a_terminal_survives_storage_and_holds_nothing_private(home):
     terminal = terminal_in(pty.pid)
     stored = json.dumps(dataclasses.asdict(terminal), sort_keys=True)
     assert terminal.tty == pty.name
-    assert terminals.Terminal(**json.loads(stored)) == terminal
+    assert Terminal(**json.loads(stored)) == terminal
     assert "confidential" not in stored and "shop" not in stored
 
 
@@ -54,7 +57,7 @@ def test_a_closed_tab_is_not_taken_for_the_rest_of_its_program(home):
 
 def test_an_unknown_terminal_keeps_only_its_desktop():
     origin = Origin({"DISPLAY": ":9", "TMUX_PANE": "%1", "SSH_TTY": "/dev/pts/9"}, [GONE])
-    assert terminals.locate(origin, "") == terminals.Terminal(env={"DISPLAY": ":9"})
+    assert terminals.locate(origin, "") == Terminal(env={"DISPLAY": ":9"})
 
 
 def test_an_origin_with_no_terminal_loads_and_runs_nothing(home):
@@ -127,8 +130,18 @@ def test_a_turn_stays_with_the_client_that_began_it(home, named):
     first.close()
     for _ in range(2):
         terminal = terminals.locate(origin, cwd, terminal)
-        assert not terminal.tty
+        assert not terminals.is_open(terminal)
     assert terminals.locate(origin, cwd, terminal, at_prompt=True).tty == second.name
+
+
+def test_of_two_clients_in_one_folder_the_prompt_came_from_the_one_typed_in(home, named):
+    origin, cwd = origin_in(start(home, CODEX, home.path).pid), str(home.project)
+    idle, typed_in = start(home, "codex", cwd), start(home, "codex", cwd)
+    unclear = terminals.locate(origin, cwd, at_prompt=True)
+    assert "codex --no-daemon" in terminals.go_to(unclear).message
+    os.utime(idle.name, (time.time() - 60, time.time()))
+    os.utime(typed_in.name)
+    assert terminals.locate(origin, cwd, unclear, at_prompt=True).tty == typed_in.name
 
 
 def test_a_private_server_has_its_own_terminal(home, named):

@@ -222,7 +222,7 @@ def test_a_full_disk_refuses_sends_and_alerts_resume_with_space(home, desktop):
     )
     if not done.stdout:
         pytest.skip(f"no mount namespace here: {done.stderr}")
-    assert "hook 0" in done.stdout and "rejected (worker_unavailable)" in done.stdout
+    assert "hook 0" in done.stdout and "no alert." in done.stdout
     assert "No space left" in done.stdout
     assert [banner.title for banner in desktop.shown] == ["Before", "After"]
 

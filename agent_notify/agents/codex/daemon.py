@@ -1,11 +1,13 @@
 """Codex's shared daemon, and the terminals that are its clients."""
 
+import re
 from itertools import pairwise
 
 from psutil import Process
 
 from agent_notify.system import processes
 
+ADVICE = "`codex --no-daemon` avoids that."
 # A process with one of these arguments is no client of the daemon.
 _APART = {"app-server", "exec", "e", "mcp-server", "queue", "--no-daemon", "-c", "--config"}
 
@@ -21,6 +23,12 @@ def clients(daemon: Process) -> list[Process]:
         if processes.name(process) in ("codex", "codex.exe")
         and _APART.isdisjoint(processes.arguments(process))
     ]
+
+
+def began_at(session: str) -> float | None:
+    """A thread's id is a UUID of version 7, which starts with the time in milliseconds."""
+    found = re.match(r"([0-9a-f]{8})-([0-9a-f]{4})-7", session)
+    return int(found[1] + found[2], 16) / 1000 if found else None
 
 
 def folders_in(arguments: list[str]) -> list[str]:

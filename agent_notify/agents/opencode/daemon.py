@@ -6,6 +6,7 @@ from psutil import Process
 
 from agent_notify.system import processes
 
+ADVICE = "`opencode --standalone` avoids that."
 # A process with one of these arguments is no client of a server.
 _APART = {"serve", "web", "acp", "--standalone"}
 
@@ -21,6 +22,10 @@ def clients(daemon: Process) -> list[Process]:
         # V1 has the same name, and never joins V2's service.
         return [process for process in found if processes.ask(process.exe, "") == daemon.exe()]
     return [process for process in found if {"attach", "--attach"} & set(everyone[process])]
+
+
+def began_at(session: str) -> float | None:
+    return None  # A session begins with its first prompt.
 
 
 def folders_in(arguments: list[str]) -> list[str]:

@@ -1,24 +1,24 @@
 """The desktop channel. Each backend is a module, loaded only on the system that uses it."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from agent_notify.channels.desktop.backend import Backend
+from agent_notify.channels.desktop.backend import Backend, OnReaction
 from agent_notify.channels.desktop.chain import Chain
 from agent_notify.channels.desktop.windows import powershell
 from agent_notify.spool import origin
 
-__all__ = ["Backend", "advice", "connect", "unregister"]
+__all__ = ["Backend", "OnReaction", "advice", "connect", "unregister"]
 
 
-def connect(state: Path, on_click: Callable[[str], None]) -> Backend:
-    """This system's backend, without blocking. `on_click` is given the banner's token."""
+def connect(state: Path, on_reaction: OnReaction) -> Backend:
+    """This system's backend. Making it does not block."""
     if sys.platform == "win32":
         from agent_notify.channels.desktop.windows.native import Windows
 
         return Chain(Windows(state))
-    return Chain(*(_on_macos(state) if sys.platform == "darwin" else _on_linux(on_click)))
+    return Chain(*(_on_macos(state) if sys.platform == "darwin" else _on_linux(on_reaction)))
 
 
 def advice() -> list[str]:
@@ -36,7 +36,7 @@ def unregister() -> None:
         native.unregister()
 
 
-def _on_linux(on_click: Callable[[str], None]) -> Iterator[Backend]:
+def _on_linux(on_reaction: OnReaction) -> Iterator[Backend]:
     if powershell.in_wsl():
         from agent_notify.channels.desktop.windows.wsl import Wsl
 
@@ -45,7 +45,7 @@ def _on_linux(on_click: Callable[[str], None]) -> Iterator[Backend]:
     if sys.platform == "linux" and (address := origin.bus_address(origin.variables())):
         from agent_notify.channels.desktop.linux.dbus import Linux
 
-        yield Linux(address, on_click)
+        yield Linux(address, on_reaction)
 
 
 def _on_macos(state: Path) -> Iterator[Backend]:

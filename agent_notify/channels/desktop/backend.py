@@ -1,8 +1,9 @@
 """What every way of showing a banner offers."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from agent_notify.core.checks import Check
 from agent_notify.core.notices import Alert, Outcome
@@ -16,6 +17,9 @@ REFUSED = Outcome("rejected", "refused", "The desktop refused the banner.")
 NO_ANSWER = Outcome(
     "unknown", "no_answer", "The desktop did not confirm the banner. It may still appear."
 )
+
+# A backend calls this with a banner's token when the user clicks it, or closes it by hand.
+OnReaction = Callable[[str, Literal["clicked", "closed"]], None]
 
 
 class Backend(Protocol):
@@ -37,7 +41,7 @@ class Backend(Protocol):
         """What `doctor` says of a backend that is ready."""
 
     def showing(self) -> bool:
-        """Whether a banner needs this process alive, as for its click."""
+        """Whether a banner needs this process alive, to hear of a click or a close."""
         return False
 
     async def can_click(self) -> bool:

@@ -15,6 +15,12 @@ from agent_notify.core.terminal import Terminal
 from agent_notify.system import presence
 
 ABSENT = ("no_desktop", "no_bus", "no_daemon")  # These refusals mean that there is no desktop.
+DETACHED = Outcome(
+    "rejected",
+    "no_terminal",
+    "No terminal is attached to this session, or it takes no output. A wait is told once one does.",
+    retry_after=1.0,
+)
 
 
 class DesktopChannel(Channel):
@@ -30,20 +36,32 @@ class DesktopChannel(Channel):
         return await self._banners.ready()
 
     async def send(self, alert: Alert, terminal: Terminal, claim: Claim) -> Outcome | None:
-        over_ssh = await asyncio.to_thread(terminals.over_ssh, terminal)
+        uses_terminal = terminal.tty and self._settings.terminal != "off"
+        outlets = await asyncio.to_thread(terminals.outlets, terminal) if uses_terminal else []
+        over_ssh = bool(outlets and outlets[0].over_ssh)
         if over_ssh:
-            outcome = await self._write_escape(alert, terminal, claim)
+            outcome = await self._write_escape(alert, outlets, claim)
             if not outcome or outcome.status != "rejected":
                 return outcome
         outcome = await self._banners.show(alert, claim)
         if outcome and outcome.status == "submitted" and self._settings.sound:
             self._banners.play(self._sound(alert.kind, terminal))
-        if not outcome or outcome.status != "rejected" or over_ssh:
+        if not outcome or outcome.status != "rejected":
             return outcome
         if outcome.reason == "unresponsive" and alert.kind in KINDS:
             return outcome  # A wait can still be shown when a slow daemon answers.
-        fallback = await self._write_escape(alert, terminal, claim)
-        return outcome if fallback and fallback.status == "rejected" else fallback
+        if outlets and not over_ssh:
+            fallback = await self._write_escape(alert, outlets, claim)
+            if not fallback or fallback.status != "rejected":
+                return fallback
+        is_terminal_only = outcome is NO_DESKTOP or (outcome.reason in ABSENT and terminal.over_ssh)
+        if (
+            uses_terminal
+            and is_terminal_only
+            and await asyncio.to_thread(terminals.is_open, terminal)
+        ):
+            return DETACHED
+        return outcome
 
     async def withdraw(self, handle: str) -> None:
         await self._banners.backend.withdraw(handle)
@@ -57,7 +75,9 @@ class DesktopChannel(Channel):
         return await self._banners.backend.can_click()
 
     def checks(self) -> list[Check]:
-        return asyncio.run(self._checks())
+        from agent_notify.channels.desktop import sound
+
+        return [*asyncio.run(self._checks()), *sound.checks(self._settings)]
 
     async def _checks(self) -> list[Check]:
         backend = self._banners.backend
@@ -71,12 +91,14 @@ class DesktopChannel(Channel):
         finally:
             await backend.close()
 
-    async def _write_escape(self, alert: Alert, terminal: Terminal, claim: Claim) -> Outcome | None:
+    async def _write_escape(
+        self, alert: Alert, outlets: list[Terminal], claim: Claim
+    ) -> Outcome | None:
         from agent_notify.channels.desktop import escapes
 
         if not claim():
             return None
-        return await asyncio.to_thread(escapes.deliver, terminal, alert, self._settings.terminal)
+        return await asyncio.to_thread(escapes.deliver, outlets, alert, self._settings.terminal)
 
     async def _sound(self, kind: str, terminal: Terminal) -> None:
         from agent_notify.channels.desktop import sound

@@ -7,8 +7,8 @@ import sys
 import time
 from collections.abc import Callable
 
-from agent_notify import terminals
 from agent_notify.core.notices import Alert, Outcome
+from agent_notify.core.terminal import Terminal
 from agent_notify.text import clean, shorten
 
 _BELL = b"\a"
@@ -24,19 +24,21 @@ _RUNG = Outcome("submitted", "terminal_bell")
 _PARTIAL = Outcome("unknown", "terminal_stalled", "The terminal stopped reading part of the way.")
 _STOPPED = Outcome("rejected", "terminal_stopped", "The terminal is taking no output: try Ctrl-Q.")
 _NOWHERE = Outcome("rejected", "no_terminal", "No open terminal is attached to this session.")
-_OFF = Outcome("rejected", "no_terminal", 'The setting desktop.terminal is "off".')
 
 
-def deliver(terminal: terminals.Terminal, alert: Alert, escape: str) -> Outcome:
-    """Write to the clients of a multiplexer directly: it would drop an escape from a pane."""
-    if escape == "off":
-        return _OFF
+def deliver(outlets: list[Terminal], alert: Alert, escape: str) -> Outcome:
+    """The outlets of a pane are its multiplexer's clients, which would drop the pane's escape."""
     deadline = time.monotonic() + _PATIENCE
-    outcomes = set()
-    for outlet in terminals.outlets(terminal):
-        form = _FORMS[_taken_by(outlet.env) if escape == "auto" else escape]
-        outcomes.add(_write(outlet.tty, form(alert), deadline))
+    outcomes = {_write(each.tty, _sequence(each, alert, escape), deadline) for each in outlets}
     return next((o for o in (_SUBMITTED, _RUNG, _PARTIAL, _STOPPED) if o in outcomes), _NOWHERE)
+
+
+def _sequence(outlet: Terminal, alert: Alert, escape: str) -> bytes:
+    known = _taken_by(outlet.env)
+    if escape in ("auto", known, "bell"):
+        return _FORMS[known if escape == "auto" else escape](alert)
+    # A tmux on the user's own machine, which cannot be seen from here, passes on only the bell.
+    return _FORMS[escape](alert) + _BELL
 
 
 def _taken_by(env: dict[str, str]) -> str:

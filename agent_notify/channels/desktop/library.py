@@ -40,7 +40,7 @@ async def post(send: Callable[[Notification], Awaitable[object]], alert: Alert) 
             alert.title,
             alert.body,
             identifier=alert.token,
-            timeout=0 if alert.kind in BLOCKED else -1,
+            timeout=0 if alert.stays or alert.kind in BLOCKED else -1,
             on_dispatched=lambda: dispatched.append(True),
         )
     )

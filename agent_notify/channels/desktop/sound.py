@@ -2,12 +2,14 @@
 
 import asyncio
 import os
+import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 from agent_notify import paths
 from agent_notify.channels.desktop.windows import powershell
+from agent_notify.core.checks import Check
 from agent_notify.core.settings import Desktop
 from agent_notify.system import programs
 
@@ -38,6 +40,26 @@ async def play(settings: Desktop, kind: str) -> None:
     with suppress(OSError):
         async with asyncio.timeout(LONGEST):
             await _play(None if sound is True else _file(sound), settings.volume)
+
+
+def checks(settings: Desktop) -> list[Check]:
+    """What would keep the sounds that are switched on from being heard."""
+    sounds = settings.sound.values() if isinstance(settings.sound, dict) else [settings.sound]
+    wanted = [sound for sound in dict.fromkeys(sounds) if sound]
+    missing = [sound for sound in wanted if isinstance(sound, str) and not _file(sound)]
+    fix = "Set the path again with `agent-notify config set`."
+    found = [
+        Check("desktop", "sound", "note", f"There is no file {each}.", fix) for each in missing
+    ]
+    if not wanted or sys.platform in ("darwin", "win32") or powershell.in_wsl():
+        return found
+    if not any(map(shutil.which, ("paplay", "pw-play", "ffplay"))):
+        fix = "Install paplay (pulseaudio-utils), pw-play (pipewire-bin) or ffplay (ffmpeg)."
+        found.append(Check("desktop", "sound", "broken", "No sound player is installed.", fix))
+    if (True in wanted or missing) and not _theme_sound():
+        fix = "Install sound-theme-freedesktop, or set desktop.sound to a file."
+        found.append(Check("desktop", "sound", "broken", "No sound theme is installed.", fix))
+    return found or [Check("desktop", "sound", "ok", "There is a player, and a sound to play.")]
 
 
 def _file(setting: str) -> str | None:

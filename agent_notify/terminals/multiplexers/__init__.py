@@ -14,6 +14,9 @@ class Multiplexer(Protocol):
     def clients(self, terminal: Terminal) -> list[Client] | None:
         """Those that would show this pane, the last used first. None if it cannot tell."""
 
+    def where(self, terminal: Terminal) -> str:
+        """The pane, as its user would name it."""
+
     def select(self, terminal: Terminal, client: Terminal | None) -> bool: ...
 
 

@@ -1,10 +1,17 @@
 """A terminal attached to a multiplexer."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cached_property
 
 from agent_notify.core.terminal import Terminal
 
 
-class Client(NamedTuple):
-    terminal: Terminal
-    shows_pane: bool  # The pane that was asked about has this client's keyboard.
+class Client:
+    def __init__(self, find_terminal: Callable[[], Terminal], shows_pane: bool) -> None:
+        self._find_terminal = find_terminal
+        self.shows_pane = shows_pane  # The pane that was asked about has this client's keyboard.
+
+    @cached_property
+    def terminal(self) -> Terminal:
+        """Finding it is slow, and is needless for most clients that show another pane."""
+        return self._find_terminal()

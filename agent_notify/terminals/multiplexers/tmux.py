@@ -1,5 +1,6 @@
 """tmux, with its default settings."""
 
+from functools import partial
 from typing import NamedTuple
 
 from agent_notify.core.terminal import Terminal
@@ -12,7 +13,7 @@ NAME = "tmux"
 
 
 class _Row(NamedTuple):
-    """The fields are tmux's format variables. Only the last can hold a space."""
+    """A client. The fields here and below are tmux's formats. Only the last can hold a space."""
 
     client_activity: str
     client_pid: str
@@ -22,26 +23,31 @@ class _Row(NamedTuple):
     client_termtype: str
 
 
-_FORMAT = " ".join(f"#{{{field}}}" for field in _Row._fields) + "."
+class _Pane(NamedTuple):
+    pane_id: str
+    pane_tty: str
+    session_id: str
+    window_index: str
+    pane_index: str
+    session_name: str
 
 
 def clients(terminal: Terminal) -> list[Client] | None:
-    pane = _variables(terminal).get("TMUX_PANE", "")
-    where = ("display-message", "-p", "-t", pane, "#{pane_tty} #{session_id}")
-    first, *lines = (_tmux(terminal, *where, ";", "list-clients", "-F", _FORMAT) or "").split("\n")
-    tty, _, session = first.partition(" ")
-    if tty != terminal.tty:
+    panes, rows = _listing(terminal)
+    if not panes:
         return None
-    rows = [_Row(*line.removesuffix(".").split(" ", 5)) for line in lines]
     # A control client's tty carries a protocol, not a screen.
     rows = sorted((row for row in rows if row.client_control_mode != "1"), reverse=True)
     # Someone who has switched to another session is still there to be told.
-    rows = [row for row in rows if row.session_id == session] or rows
-    return [
-        Client(_described(ttys.terminal_of(process), row), row.pane_id == pane)
-        for row in rows
-        for process in processes.existing([int(row.client_pid)])
-    ]
+    sessions = {pane.session_id for pane in panes}
+    rows = [row for row in rows if row.session_id in sessions] or rows
+    return [Client(partial(_terminal_of, row), row.pane_id == panes[0].pane_id) for row in rows]
+
+
+def where(terminal: Terminal) -> str:
+    for pane in _listing(terminal)[0]:
+        return f"{pane.session_name}:{pane.window_index}.{pane.pane_index} {pane.pane_id}"
+    return ""
 
 
 def select(terminal: Terminal, client: Terminal | None) -> bool:
@@ -53,11 +59,31 @@ def select(terminal: Terminal, client: Terminal | None) -> bool:
     return _tmux(terminal, "select-window", "-t", pane, ";", "select-pane", "-t", pane) is not None
 
 
-def _described(client: Terminal, row: _Row) -> Terminal:
-    """tmux has asked the terminal for its name, which SSH would not have passed on."""
-    if row.client_termtype:
-        client.env["TERM_PROGRAM"] = row.client_termtype
-    return client
+def _listing(terminal: Terminal) -> tuple[list[_Pane], list[_Row]]:
+    """This pane, once for each session that has it, and every client.
+
+    The command is the same for all panes of a server, so that one answer can serve them all.
+    """
+    commands = ("list-panes", "-a", "-F", _format(_Pane), ";", "list-clients", "-F", _format(_Row))
+    output = _tmux(terminal, "-u", *commands) or ""
+    lines = [line.removesuffix(".").split(" ", 5) for line in output.split("\n") if line]
+    panes = [_Pane(*line) for line in lines if line[0].startswith("%")]
+    rows = [_Row(*line) for line in lines if not line[0].startswith("%")]
+    return [pane for pane in panes if pane.pane_tty == terminal.tty], rows
+
+
+def _format(kind: type[_Pane] | type[_Row]) -> str:
+    """It ends in a dot, so that an empty last field is not stripped away."""
+    return " ".join(f"#{{{field}}}" for field in kind._fields) + "."
+
+
+def _terminal_of(row: _Row) -> Terminal:
+    for process in processes.existing([int(row.client_pid)]):
+        client = ttys.terminal_of(process)
+        if row.client_termtype:  # tmux has asked the terminal its name, which SSH does not pass on.
+            client.env["TERM_PROGRAM"] = row.client_termtype
+        return client
+    return Terminal()
 
 
 def _variables(terminal: Terminal) -> dict[str, str]:

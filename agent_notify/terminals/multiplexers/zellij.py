@@ -1,5 +1,7 @@
 """zellij. It does not name its clients' processes, so they are looked for in the process list."""
 
+from functools import partial
+
 from psutil import Process
 
 from agent_notify.core.terminal import Terminal
@@ -20,7 +22,13 @@ def clients(terminal: Terminal) -> list[Client] | None:
     if len(found) != len(panes):
         return None
     shown = set(panes) == {_pane(terminal)}
-    return [Client(ttys.terminal_of(process), shown) for process in found]
+    return [Client(partial(ttys.terminal_of, process), shown) for process in found]
+
+
+def where(terminal: Terminal) -> str:
+    return " ".join(
+        terminal.env.get(name, "?") for name in ("ZELLIJ_SESSION_NAME", "ZELLIJ_PANE_ID")
+    )
 
 
 def select(terminal: Terminal, client: Terminal | None) -> bool:

@@ -17,6 +17,7 @@ from agent_notify.worker.log import Log
 from agent_notify.worker.queries import Queries
 from agent_notify.worker.tasks import Tasks
 from agent_notify.worker.tracker import Tracker
+from agent_notify.worker.unread import UnreadMessages
 
 LOST = "Some events were dropped: the disk was full, or thousands waited for a stopped worker."
 # The terminal is looked for at these events, and not at those that come with every tool call.
@@ -36,12 +37,13 @@ class SpoolSource:
         history: History,
         tracker: Tracker,
         queries: Queries,
+        unread: UnreadMessages,
         locator: Locator,
         log: Log,
         tasks: Tasks,
     ) -> None:
         self._spool, self._history, self._tracker, self._queries = spool, history, tracker, queries
-        self._locator, self._log, self._tasks = locator, log, tasks
+        self._unread, self._locator, self._log, self._tasks = unread, locator, log, tasks
         self._had_records = False
 
     def tick(self, now: float) -> None:
@@ -79,6 +81,9 @@ class SpoolSource:
         if "problem" in record:
             log = self._log.problem_hourly if record.get("repeats") else self._log.problem
             log(clean(record["problem"]))
+            return
+        if "messages_read" in record:
+            self._unread.withdraw(record["messages_read"])
             return
         event = build(Event, record["event"])
         for name in ("agent", "session", "turn", "id", "key"):

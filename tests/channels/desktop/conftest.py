@@ -22,8 +22,11 @@ class Sender:
     def __init__(self, state):
         self._runner = asyncio.Runner()
         self.run = self._runner.run
-        self.clicks = []
-        self.backend = connect(state, self.clicks.append)
+        self.clicks, self.closes = [], []
+        self.backend = connect(state, self._on_reaction)
+
+    def _on_reaction(self, token, reaction):
+        (self.clicks if reaction == "clicked" else self.closes).append(token)
 
     def ready(self):
         return self.run(self.backend.ready())

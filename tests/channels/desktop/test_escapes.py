@@ -8,6 +8,7 @@ import pytest
 from agent_notify import terminals
 from agent_notify.channels.desktop import escapes
 from agent_notify.core.notices import Alert
+from agent_notify.core.terminal import Terminal
 from tests.rig import eventually
 from tests.terminals.stage import Pty, Tmux, terminal_in
 
@@ -23,7 +24,7 @@ OSC99 = (
 def written(pty, place, message=MESSAGE, escape="auto"):
     """All that one delivery puts on the tty."""
     before = len(pty.output)
-    outcome = escapes.deliver(place, message, escape)
+    outcome = escapes.deliver(terminals.outlets(place), message, escape)
     with open(pty.near_end, "wb", closefd=False) as tty:
         tty.write(b"<end>")
     eventually(lambda: pty.output[before:].endswith(b"<end>"))
@@ -42,16 +43,16 @@ def written(pty, place, message=MESSAGE, escape="auto"):
         ({"KONSOLE_VERSION": "260800"}, "auto", OSC777),
         ({"TERM_PROGRAM": "Apple_Terminal"}, "auto", b"\a"),
         ({"TERM": "screen", "LC_TERMINAL": "iTerm2"}, "auto", b"\a"),
-        ({}, "osc9", OSC9),
+        ({"LC_TERMINAL": "iTerm2"}, "osc9", OSC9),
+        ({"TERM": "tmux-256color"}, "osc777", OSC777 + b"\a"),
         ({"TERM": "xterm-kitty"}, "bell", b"\a"),
-        ({"TERM": "xterm-kitty"}, "off", b""),
     ],
 )
 def test_each_terminal_gets_the_one_escape_it_takes(home, env, escape, expected):
     pty = Pty(home, "cat", **env)
     outcome, output = written(pty, terminal_in(pty.pid), escape=escape)
     assert output == expected
-    assert outcome.status == ("submitted" if expected else "rejected")
+    assert outcome.status == "submitted"
 
 
 def test_no_text_can_end_an_escape_or_start_another(home):
@@ -67,7 +68,7 @@ def test_no_text_can_end_an_escape_or_start_another(home):
     for escape, shape in list(shapes.items()) * 15:
         title, body = ("".join(chance.choices(pieces, k=4)) for _ in range(2))
         _, output = written(pty, place, MESSAGE._replace(title=title, body=body), escape)
-        assert (match := re.fullmatch(shape, output.decode())), output
+        assert (match := re.fullmatch(f"{shape}\a", output.decode())), output
         if escape == "osc99":
             assert re.fullmatch(f"{text}*", base64.b64decode(match[1]).decode())
 
@@ -75,7 +76,7 @@ def test_no_text_can_end_an_escape_or_start_another(home):
 def test_a_stopped_tty_is_given_up_on(home):
     pty = Pty(home, "cat")
     termios.tcflow(pty.near_end, termios.TCOOFF)
-    outcome = escapes.deliver(terminal_in(pty.pid), MESSAGE, "osc9")
+    outcome = escapes.deliver(terminals.outlets(terminal_in(pty.pid)), MESSAGE, "osc9")
     assert outcome[:2] == ("rejected", "terminal_stopped")
     termios.tcflow(pty.near_end, termios.TCOON)
     assert written(pty, terminal_in(pty.pid), escape="bell")[1] == b"\a"
@@ -87,7 +88,7 @@ def test_a_tty_that_passed_to_another_login_gets_nothing(home):
     first.close()
     ended.tty = second.name
     reused.started = [time - 1 for time in reused.started]
-    for place in (ended, reused, terminals.Terminal()):
+    for place in (ended, reused, Terminal()):
         outcome, output = written(second, place)
         assert (outcome[:2], output) == (("rejected", "no_terminal"), b"")
 
@@ -96,7 +97,10 @@ def test_each_tmux_client_gets_its_own_escape_from_a_hidden_window(home):
     tmux = Tmux(home)
     shown = tmux.pane("new-session")
     place = tmux.terminal(tmux.pane("new-window"))
-    assert escapes.deliver(place, MESSAGE, "auto")[:2] == ("rejected", "no_terminal")
+    assert escapes.deliver(terminals.outlets(place), MESSAGE, "auto")[:2] == (
+        "rejected",
+        "no_terminal",
+    )
 
     iterm = tmux.attach(shown, LC_TERMINAL="iTerm2")
     wezterm = tmux.attach(shown)
@@ -106,7 +110,7 @@ def test_each_tmux_client_gets_its_own_escape_from_a_hidden_window(home):
     control = tmux.attach(shown, "-CC", LC_TERMINAL="iTerm2")
     elsewhere = tmux.attach(tmux.pane("new-session"), LC_TERMINAL="iTerm2")
 
-    assert escapes.deliver(place, MESSAGE, "auto").status == "submitted"
+    assert escapes.deliver(terminals.outlets(place), MESSAGE, "auto").status == "submitted"
     iterm.wait_for(OSC9)
     wezterm.wait_for(OSC777)
     assert [c.output.count(b"Done") for c in (iterm, wezterm, control, elsewhere)] == [1, 1, 0, 0]

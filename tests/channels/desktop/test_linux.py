@@ -61,7 +61,7 @@ def test_markup_is_escaped_in_the_body_alone(desktop, sender):
 
 
 def test_a_daemon_without_markup_gets_the_body_as_it_is(home, desktop, sender):
-    home.write("../bus.dunstrc", "[global]\nmarkup = no\n")
+    home.write(".config/dunst/dunstrc", "[global]\nmarkup = no\n")
     desktop.restart_daemon()
     sender.send(body="a<b & c")
     assert [banner.body for banner in desktop.wait_for(1)] == ["a<b & c"]

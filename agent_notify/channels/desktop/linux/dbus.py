@@ -1,7 +1,6 @@
 """Banners over D-Bus, across restarts of the daemon and of the bus."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
 
 import dbus_fast
@@ -14,6 +13,7 @@ from agent_notify.channels.desktop.backend import (
     REFUSED,
     SHOW_WITHIN,
     Backend,
+    OnReaction,
     submitted,
 )
 from agent_notify.channels.desktop.library import NotPosted
@@ -47,9 +47,9 @@ UNRESPONSIVE = Outcome(
 class Linux(Backend):
     name = "dbus"
 
-    def __init__(self, address: str, on_click: Callable[[str], None]) -> None:
+    def __init__(self, address: str, on_reaction: OnReaction) -> None:
         self._address = address
-        self._on_click = on_click
+        self._on_reaction = on_reaction
         self._lock = asyncio.Lock()
         self._bus: MessageBus | None = None
         self._bus_id = ""
@@ -88,11 +88,11 @@ class Linux(Backend):
                 if bus_id != self._bus_id:
                     return
                 if self._daemon and self._daemon.owner == owner:
-                    self._daemon.clickable.pop(int(banner), None)
+                    self._daemon.forget(int(banner))
                 await _call(bus, owner, "CloseNotification", "u", int(banner))
 
     def showing(self) -> bool:
-        return self._connected() and bool(self._daemon and self._daemon.clickable)
+        return self._connected() and bool(self._daemon and self._daemon.followed)
 
     async def can_click(self) -> bool:
         if self._daemon is None:
@@ -131,7 +131,7 @@ class Linux(Backend):
         product, _vendor, version, *_ = reply.body
         async with self._lock:
             if self._daemon is None or self._daemon.owner != reply.sender:
-                self._daemon = await Daemon.connect(bus, str(reply.sender), self._on_click)
+                self._daemon = await Daemon.connect(bus, str(reply.sender), self._on_reaction)
                 self._product = f"{product} {version}"
 
     def _on_signal(self, signal: dbus_fast.Message) -> None:

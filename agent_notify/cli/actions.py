@@ -1,0 +1,73 @@
+"""What a person can do to a session, from a command or from `pick`. Nothing here prints."""
+
+import re
+import time
+from collections import defaultdict
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from agent_notify import config, terminals
+from agent_notify.core.notices import Snooze
+from agent_notify.core.session import Session
+from agent_notify.errors import UserError
+from agent_notify.spool import client
+from agent_notify.spool.records import Spool
+from agent_notify.store.history import History
+from agent_notify.text import clean
+
+LONGEST_NAME = 64
+
+
+def go_to(history: History, session: Session) -> terminals.Arrival:
+    arrival = terminals.go_to(history.terminal(session.key))
+    if arrival.reached != "none":
+        with suppress(client.NoReply):  # The user is there, whether or not that can be noted.
+            attend(history, [session], "visited")
+    return arrival
+
+
+def attend(history: History, sessions: list[Session], how: str) -> None:
+    """Tell each session's worker that its wait was "visited" or "dismissed"."""
+    by_login: dict[str, dict[str, str]] = defaultdict(dict)
+    for session in sessions:
+        if session.wait:
+            by_login[session.login][session.key] = session.wait.id
+    for login, waits in by_login.items():
+        client.ask(str(history.state), how, None, waits, login)
+
+
+def rename(history: History, session: Session, name: str) -> str:
+    """Return the name that it then has. An empty one brings back the project and branch."""
+    name = " ".join(clean(name).split())
+    if len(name) > LONGEST_NAME:
+        raise UserError(f"A name has at most {LONGEST_NAME} characters. Shorten it.")
+    fields = {"key": session.key, "name": name}
+    return str(client.ask(str(history.state), "rename", None, fields, session.login)["name"])
+
+
+def snooze(history: History, scope: str, length: str, everything: bool) -> Snooze | None:
+    """`length` is a duration, a time of day or "off". Return the snooze, or None for "off"."""
+    now = time.time()
+    until = _end_of(length.strip().lower(), now)
+    new = Snooze(scope, until, everything) if until > now else None
+    if new:
+        history.snooze(new)
+    else:
+        history.end_snoozes(scope)
+    for login in history.reconsider(now):
+        Spool(history.state, login).wake_or_start()
+    return new
+
+
+def _end_of(length: str, now: float) -> float:
+    if length == "off":
+        return now
+    if ":" not in length and not length.endswith(("am", "pm")):
+        return now + config.parse_duration(length)
+    found = re.fullmatch(r"(\d\d?)(?::([0-5]\d))? ?([ap]m)?", length)
+    if not found or int(found[1]) > (12 if found[3] else 24):
+        raise UserError(f"Cannot read {length[:40]!r}: expected a time such as 14:30 or 2:30pm.")
+    hour = int(found[1]) % 12 + (12 if found[3] == "pm" else 0) if found[3] else int(found[1]) % 24
+    today = datetime.fromtimestamp(now)
+    end = today.replace(hour=hour, minute=int(found[2] or 0), second=0, microsecond=0)
+    return (end if end > today else end + timedelta(days=1)).timestamp()

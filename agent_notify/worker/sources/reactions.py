@@ -1,0 +1,42 @@
+"""Clicks on banners and closes by hand, which some desktops report to the process that posted."""
+
+import asyncio
+from collections import deque
+
+from agent_notify import terminals
+from agent_notify.channels.desktop.banners import Banners
+from agent_notify.store.history import History
+from agent_notify.worker.locator import Locator
+from agent_notify.worker.tasks import Tasks
+from agent_notify.worker.tracker import Tracker
+
+
+class ReactionSource:
+    def __init__(
+        self,
+        reactions: deque[tuple[str, str]],
+        banners: Banners,
+        history: History,
+        tracker: Tracker,
+        locator: Locator,
+        tasks: Tasks,
+    ) -> None:
+        """`reactions` is where the backend puts each banner's token, with what the user did."""
+        self._reactions, self._banners, self._history = reactions, banners, history
+        self._tracker, self._locator, self._tasks = tracker, locator, tasks
+
+    def tick(self, now: float) -> None:
+        while self._reactions:
+            token, reaction = self._reactions.popleft()
+            if not (notice := self._history.notice(token)):
+                continue
+            if reaction == "clicked":
+                self._tasks.start(self._go_to(notice.terminal))
+            if notice.is_wait and (reaction == "clicked" or not notice.is_blocked):
+                self._tracker.attend(notice.session_key, notice.request_id, "visited")
+
+    def needs_the_worker(self) -> bool:
+        return self._banners.backend.showing()
+
+    async def _go_to(self, terminal: str) -> None:
+        await asyncio.to_thread(terminals.go_to, await self._locator.terminal(terminal))

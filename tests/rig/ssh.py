@@ -1,0 +1,62 @@
+"""A real sshd on loopback, whose one account has a scratch home."""
+
+import os
+import socket
+import subprocess
+
+import pytest
+
+from tests.channels.remote.stand_ins import free_port
+from tests.rig.programs import need
+from tests.rig.waiting import eventually
+from tests.terminals.stage import Pty
+
+
+class Sshd:
+    def __init__(self, home):
+        self.home, self.port, self.folder = home, free_port(), home.root / "sshd"
+        passwd = home.write(self.folder / "passwd", f"user:x:1000:1000::{home.path}:/bin/sh\n")
+        group = home.write(self.folder / "group", "user:x:1000:\n")
+        for key in ("host", "user"):
+            home.call(need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", self.folder / key)
+        # A login over SSH has no desktop.
+        env = {name: home.env[name] for name in home.env if not name.startswith(("DBUS", "XDG"))}
+        options = {
+            "ListenAddress": f"127.0.0.1:{self.port}",
+            "HostKey": self.folder / "host",
+            "AuthorizedKeysFile": self.folder / "user.pub",
+            "PidFile": "none",
+            "StrictModes": "no",
+            "SetEnv": " ".join(f'"{name}={value}"' for name, value in env.items()),
+        }
+        text = "".join(f"{name} {value}\n" for name, value in options.items())
+        config = home.write(self.folder / "config", text)
+        apart = [need("unshare"), "--map-user=1000", "--map-group=1000", "--keep-caps", "--mount"]
+        if home.call(*apart, "true").returncode:
+            pytest.skip("there are no user namespaces here")
+        script = (
+            'mount --bind "$1" /etc/passwd && mount --bind "$2" /etc/group && shift 2 && exec "$@"'
+        )
+        no_caps = [need("setpriv"), "--inh-caps=-all", "--ambient-caps=-all"]
+        sshd = [os.path.realpath(need("sshd")), "-D", "-e", "-f", config]
+        argv = [*apart, "sh", "-c", script, "sh", passwd, group, *no_caps, *sshd]
+        home.spawn(*argv, stderr=subprocess.DEVNULL)
+        eventually(self._is_up)
+
+    def log_in(self, term="foot"):
+        """A terminal with a shell at the far end."""
+        options = [
+            *("-F", "/dev/null", "-i", self.folder / "user", "-p", str(self.port)),
+            *(
+                "-oIdentitiesOnly=yes",
+                "-oStrictHostKeyChecking=no",
+                "-oUserKnownHostsFile=/dev/null",
+            ),
+        ]
+        terminal = Pty(self.home, need("ssh"), *options, "user@127.0.0.1", TERM=term)
+        terminal.wait_for(b"$ ")
+        return terminal
+
+    def _is_up(self):
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", self.port)) == 0
