@@ -50,6 +50,8 @@ class Bench:
         home.run("setup", "--desktop", "--agent", "claude", *flags)
         hooks = json.loads((home.path / ".claude/settings.json").read_text())["hooks"]
         self.commands = {name: groups[0]["hooks"][0]["command"] for name, groups in hooks.items()}
+        # The line takes its shell's parent for the agent, so it needs a shell of its own.
+        self.stop_script = home.write("stop.sh", self.commands["Stop"])
 
     def run(self, *argv, stdin=b""):
         """Seconds until it exits. A timeout would make `subprocess` poll, and blur the figure."""
@@ -80,7 +82,7 @@ class Bench:
         self.count += 1
         payload = {"hook_event_name": "Stop", "session_id": "t", "prompt_id": f"p{self.count}"}
         event = self.home.write("event.json", json.dumps(payload))
-        return self.until_notify(lambda: client.type(f"({self.commands['Stop']}) <{event}"))
+        return self.until_notify(lambda: client.type(f"sh {self.stop_script} <{event}"))
 
     def cold(self, action):
         """Runs `action` with no worker, and leaves the new one at rest."""
@@ -152,6 +154,7 @@ def latency(display, rounds):
             cold_hook=lambda: plain.cold(plain.hook),
             cold_banner=lambda: plain.cold(plain.banner),
         )
+        assert "tmux" in plain.home.run("status").stdout, "The pane was not found."
         times = {name: value / seconds["python"] for name, value in seconds.items()}
         row("python -c pass (1×)", seconds["python"] * 1000, " ms")
         row("notify-send", times["notify_send"], "×")
@@ -190,7 +193,7 @@ def watching(display, rounds):
             for number in range(10):
                 payload = {"hook_event_name": "Stop", "session_id": f"s{number}"}
                 event = plain.home.write(f"{number}.json", json.dumps(payload))
-                script = f"sleep 3; ({plain.commands['Stop']}) <{event}; sleep 600"
+                script = f"sleep 3; sh {plain.stop_script} <{event}; sleep 600"
                 if name == "xterm":
                     x11.open(f"s{number}", "sh", "-c", script)
                 else:

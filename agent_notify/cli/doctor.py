@@ -65,7 +65,9 @@ def print_checks(found: "list[Check]", everything: bool = False) -> None:
         _say_wrapped(_INDENT, f"Not installed: {', '.join(check.subject for check in absent)}.")
     broken = [f"{check.subject} ({check.name})" for check in found if check.status == "broken"]
     say("")
-    _say_wrapped("", f"Broken: {', '.join(broken)}." if broken else "Nothing is broken.")
+    _say_wrapped(
+        "", f"Broken: {', '.join(dict.fromkeys(broken))}." if broken else "Nothing is broken."
+    )
 
 
 def _say_wrapped(start: str, text: str) -> None:

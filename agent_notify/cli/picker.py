@@ -29,27 +29,41 @@ _NAME = 3
 
 class Question(ModalScreen[str | None]):
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "dismiss", "Cancel")]
-    DEFAULT_CSS = (
-        "Question { align: left bottom; } Question > * { width: 100%; background: $panel; }"
-    )
+    DEFAULT_CSS = """
+        Question { align: left bottom; background: transparent; }
+        Question > Label { width: 100%; padding: 0 1; background: $background; }
+    """
 
     def __init__(self, question: str, suggestion: str) -> None:
         super().__init__()
         self._question, self._suggestion = question, suggestion
 
     def compose(self) -> ComposeResult:
-        yield Label(Text(f" {self._question} Enter takes it, and Escape cancels."))
+        yield Label(Text(clean(self._question)))
         yield Input(self._suggestion, max_length=actions.LONGEST_NAME)
+        yield Label("Enter takes it, and Escape cancels.")
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.dismiss(event.value)
 
 
+class Table(DataTable[Text]):
+    BINDINGS: ClassVar[list[BindingType]] = [("enter", "select_cursor", "Go there")]
+
+
 class Picker(App[str]):
     ENABLE_COMMAND_PALETTE = False
-    CSS = "DataTable { height: 1fr; overflow-x: hidden; } #summary { padding: 0 1; }"
+    CSS = """
+        Table, Footer, FooterKey { background: ansi_default; color: ansi_default; }
+        Table { height: 1fr; overflow-x: hidden; }
+        Table:focus { background-tint: transparent; }
+        Table > .datatable--header { background: ansi_default; color: ansi_default; }
+        Table > .datatable--cursor { background: ansi_blue; color: ansi_bright_white; }
+        FooterKey > .footer-key--key { background: ansi_default; color: ansi_cyan; }
+        FooterKey > .footer-key--description { background: ansi_default; color: ansi_default; }
+        #summary { padding: 0 1; }
+    """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "go", "Go there", priority=True),
         Binding("d", "dismiss_wait", "Dismiss"),
         Binding("s", "snooze", "Snooze"),
         Binding("r", "rename", "Rename"),
@@ -59,10 +73,10 @@ class Picker(App[str]):
     ]
 
     def __init__(self, history: History) -> None:
-        super().__init__()
+        super().__init__(ansi_color=True)  # The list takes the colours of the user's terminal.
         self._state = history.state
         self._sessions: list[Session] = []
-        self._table: DataTable[Text] = DataTable(cursor_type="row")
+        self._table = Table(cursor_type="row")
         self._summary = Static(id="summary")
 
     def compose(self) -> ComposeResult:
@@ -74,13 +88,10 @@ class Picker(App[str]):
         await self._refresh()
         self.set_interval(REFRESH_EVERY, self._refresh)
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not isinstance(self.screen, Question) or action != "go"
-
     def action_move(self, rows: int) -> None:
         self._table.move_cursor(row=max(0, self._table.cursor_row + rows))
 
-    async def action_go(self) -> None:
+    async def on_data_table_row_selected(self) -> None:
         if not (session := self._chosen()):
             return
         arrival = await self._do(lambda history: actions.go_to(history, session))
@@ -88,9 +99,6 @@ class Picker(App[str]):
             self.notify(arrival.message, severity="warning", markup=False)
         elif arrival:
             self.exit(f"{listing.title(session)}: {arrival.message}")
-
-    async def on_data_table_row_selected(self) -> None:
-        await self.action_go()
 
     async def action_dismiss_wait(self) -> None:
         if session := self._chosen():
@@ -119,7 +127,7 @@ class Picker(App[str]):
                 await self._refresh()
 
         if session:
-            self.push_screen(Question(question, suggestion), take)
+            self.push_screen(Question(f"{listing.title(session)}: {question}", suggestion), take)
 
     def _chosen(self) -> Session | None:
         row = self._table.cursor_row

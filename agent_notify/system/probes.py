@@ -3,11 +3,11 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import NamedTuple, ParamSpec, TypeVar
 
 from agent_notify.spool.origin import DESKTOP_VARIABLES, VARIABLES
 from agent_notify.system import programs
@@ -16,7 +16,13 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _deadline: ContextVar[float] = ContextVar("deadline")
-_outputs: ContextVar[dict[object, str | None]] = ContextVar("outputs")
+_asked: ContextVar["dict[object, Asked]"] = ContextVar("asked")
+
+
+class Asked(NamedTuple):
+    env: Mapping[str, str]
+    command: tuple[str, ...]
+    output: str | None
 
 
 def bounded(
@@ -42,22 +48,29 @@ def bounded(
 
 
 @contextmanager
-def asking_once() -> Iterator[None]:
+def asking_once() -> Iterator[Collection[Asked]]:
     """Inside this, a command runs once, and its output serves everything that asks again."""
-    token = _outputs.set({})
+    asked: dict[object, Asked] = {}
+    token = _asked.set(asked)
     try:
-        yield
+        yield asked.values()
     finally:
-        _outputs.reset(token)
+        _asked.reset(token)
+
+
+@bounded(1.5, lambda: False)
+def are_unchanged(earlier: Collection[Asked]) -> bool:
+    """Whether each of these commands prints what it did before."""
+    return all(output_of(each.env, *each.command) == each.output for each in earlier)
 
 
 def output_of(env: Mapping[str, str], *command: str, limit: float = 2.0) -> str | None:
     """What `command` printed, or None if it failed. `env` names its desktop and terminal."""
-    outputs = _outputs.get({})
+    asked = _asked.get({})
     key = (command, *map(env.get, (*DESKTOP_VARIABLES, "WEZTERM_UNIX_SOCKET")))
-    if key not in outputs:
-        outputs[key] = _run(env, command, limit)
-    return outputs[key]
+    if key not in asked:
+        asked[key] = Asked(env, command, _run(env, command, limit))
+    return asked[key].output
 
 
 def _run(env: Mapping[str, str], command: tuple[str, ...], limit: float) -> str | None:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import islice
 
@@ -21,6 +21,7 @@ FIRST_LOOK_AFTER = 0.3  # The banner goes first.
 SHORTEST_PAUSE, LONGEST_PAUSE = 1.0, 30.0
 SHARE_OF_A_CORE = 0.006  # Looking slows down to stay within this, whatever it costs here.
 MOST_WATCHED = 50
+FULL_LOOK_EVERY = 60.0
 
 
 @dataclass
@@ -29,6 +30,7 @@ class _Watch:
     wait: Wait
     terminal: Terminal
     arrived: float | None = None  # Since when the user has been at the pane.
+    is_in_front: bool | None = None  # It is None until the first look.
     was_elsewhere: bool = False
     is_closed: bool = False
 
@@ -42,6 +44,8 @@ class Visits:
         self._looking: asyncio.Task[None] | None = None
         self._due: float | None = None
         self._affordable_at = 0.0
+        self._asked: Collection[probes.Asked] = ()  # What the last full look ran, and was told.
+        self._looked_in_full_at = 0.0
 
     def tick(self, now: float) -> float | None:
         newest = next(reversed(self._tracker.unseen.values()), None)
@@ -58,7 +62,7 @@ class Visits:
         watches = await self._current_watches()
         if not watches:
             return
-        cost = await asyncio.to_thread(_look_at_all, watches, self._clock())
+        cost = await asyncio.to_thread(self._look_at_all, watches, self._clock())
         now = self._clock()
         for watch in watches:
             if watch.arrived is not None and now - watch.arrived >= SEEN_AFTER:
@@ -83,23 +87,31 @@ class Visits:
         self._watches = current
         return [watch for watch in current.values() if watch.terminal.pids and not watch.is_closed]
 
+    def _look_at_all(self, watches: list[_Watch], now: float) -> float:
+        """Bring each watch up to date, and return the seconds of CPU that this took."""
+        before = _cpu_seconds()
+        with probes.asking_once() as asked:
+            if not self._is_as_before(watches, now):
+                for watch in watches:
+                    is_there = _is_at_the_pane(watch, now)
+                    watch.arrived = (watch.arrived or now) if is_there else None
+                self._asked, self._looked_in_full_at = asked, now
+        return _cpu_seconds() - before
 
-def _look_at_all(watches: list[_Watch], now: float) -> float:
-    """Bring each watch up to date, and return the seconds of CPU that this took."""
-    before = _cpu_seconds()
-    with probes.asking_once():
-        for watch in watches:
-            if not _is_at_the_pane(watch, now):
-                watch.arrived = None
-            elif watch.arrived is None:
-                watch.arrived = now
-    return _cpu_seconds() - before
+    def _is_as_before(self, watches: list[_Watch], now: float) -> bool:
+        """No pane can have come to the front while the desktop and tmux give the same answers."""
+        is_settled = all(
+            each.is_in_front is False and not each.terminal.over_ssh for each in watches
+        )
+        is_recent = abs(now - self._looked_in_full_at) < FULL_LOOK_EVERY
+        return bool(is_settled and is_recent and self._asked) and probes.are_unchanged(self._asked)
 
 
 def _is_at_the_pane(watch: _Watch, now: float) -> bool:
     # A shell asks its terminal questions as a command ends, and the answers count as input.
     typed_since = max(watch.wait.since + 1, now - ATTENTIVE_FOR)
-    if not terminals.in_front(watch.terminal, typed_since):
+    watch.is_in_front = terminals.in_front(watch.terminal, typed_since)
+    if not watch.is_in_front:
         watch.was_elsewhere, watch.is_closed = True, not terminals.is_open(watch.terminal)
         return False
     presence = terminals.presence(watch.terminal)

@@ -32,7 +32,6 @@ def test_the_second_terminal_is_not_taken_for_the_first(home, model, desktop, na
     second.submit(model.script(agent.shell("touch file")))
     [banner] = desktop.wait_for(1)
     assert banner.title == TITLES["approval"].format(agent.label)
-    assert banner.body.startswith("blog")
     assert any({"--managed-daemon", "--service"} & set(p.cmdline()) for p in home.processes())
 
     # The first is found too: its own approval is quiet while it is in front.

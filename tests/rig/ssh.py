@@ -21,6 +21,7 @@ class Sshd:
             home.call(need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", self.folder / key)
         # A login over SSH has no desktop.
         env = {name: home.env[name] for name in home.env if not name.startswith(("DBUS", "XDG"))}
+        home.write(".profile", f"PATH={home.env['PATH']}\n")  # /etc/profile replaces it.
         options = {
             "ListenAddress": f"127.0.0.1:{self.port}",
             "HostKey": self.folder / "host",

@@ -8,7 +8,6 @@ from typing import Literal, Protocol
 from agent_notify.core.checks import Check
 from agent_notify.core.notices import Alert, Outcome
 
-ICON = Path(__file__).with_name("icon.png")
 READY_WITHIN = 2.0
 SHOW_WITHIN = 5.0
 

@@ -7,6 +7,7 @@ the bus. It can then neither close a later run's banners nor be given their clic
 import asyncio
 import html
 from collections import Counter
+from pathlib import Path
 from typing import Any, Self
 
 from dbus_fast.aio import MessageBus
@@ -14,7 +15,7 @@ from desktop_notifier import Capability, Icon
 from desktop_notifier.backends.dbus import DBusDesktopNotifier
 
 from agent_notify.channels.desktop import library
-from agent_notify.channels.desktop.backend import ICON, OnReaction
+from agent_notify.channels.desktop.backend import OnReaction
 from agent_notify.core.events import KINDS
 from agent_notify.core.notices import Alert
 from agent_notify.paths import APP
@@ -22,6 +23,9 @@ from agent_notify.paths import APP
 SERVICE = "org.freedesktop.Notifications"
 PATH = "/org/freedesktop/Notifications"
 CLOSED_BY_USER = 2
+ICON = Path(__file__).with_name(
+    "icon.png"
+)  # It is small, since dunst shows an icon at its own size.
 
 
 class Daemon:

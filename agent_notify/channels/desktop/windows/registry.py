@@ -5,13 +5,14 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from agent_notify.channels.desktop.backend import ICON, click_command
+from agent_notify.channels.desktop.backend import click_command
 from agent_notify.paths import APP
 
 assert sys.platform == "win32"
 
 import winreg  # noqa: E402
 
+ICON = Path(__file__).with_name("icon.png")
 SENDER = rf"Software\Classes\AppUserModelId\{APP}"
 SCHEME = rf"Software\Classes\{APP}"
 # Windows makes this one itself, on the first toast.
