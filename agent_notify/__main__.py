@@ -2,10 +2,14 @@
 
 import sys
 
+from agent_notify import files
+
 
 def main() -> int:
     command = sys.argv[1] if len(sys.argv) > 1 else None
     args = sys.argv[2:]
+    if command != "run":  # It does this itself, once its command has the user's umask.
+        files.keep_own_access()
     if command == "hook" and args != ["--help"]:
         from agent_notify.hook import main as hook
 

@@ -7,6 +7,15 @@ import time
 AnyPath = str | os.PathLike[str]
 
 
+class Changed(Exception):
+    """Someone else has written the file."""
+
+
+def keep_own_access() -> None:
+    """Under a umask such as 177, we could not enter the folders that we make."""
+    os.umask(os.umask(0o077) & 0o077)
+
+
 def make_private_folder(path: AnyPath) -> None:
     os.makedirs(path, 0o700, exist_ok=True)
 
@@ -17,10 +26,13 @@ def draft_of(path: AnyPath) -> str:
     return os.path.join(folder, f".{name}.agent-notify")
 
 
-def write_atomically(path: AnyPath, data: bytes, *, durable: bool = True) -> None:
+def write_atomically(
+    path: AnyPath, data: bytes, *, durable: bool = True, expected: tuple[int, ...] | None = None
+) -> None:
     """Replace the file that `path` leads to, keeping links and its mode. A new file is private.
 
-    Writers of one path must hold a lock. A durable write also survives a power cut.
+    Writers of one path must hold a lock. A durable write also survives a power cut. If the
+    file no longer has the `expected` stamp at the last moment, this raises Changed.
     """
     target, draft = os.path.realpath(path), draft_of(path)
     try:
@@ -32,6 +44,8 @@ def write_atomically(path: AnyPath, data: bytes, *, durable: bool = True) -> Non
                 os.fsync(file.fileno())
         if os.path.exists(target):
             os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+        if expected is not None and stamp(target) != expected:
+            raise Changed
         _replace(draft, target)
     except BaseException:
         delete(draft)
@@ -54,6 +68,11 @@ def stamp(path: AnyPath) -> tuple[int, ...]:
     except OSError:
         return ()
     return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def identity(path: AnyPath) -> tuple[int, ...]:
+    """A value that changes when a file that we hold open is deleted or replaced."""
+    return stamp(path)[:1]
 
 
 def _replace(draft: str, target: str) -> None:

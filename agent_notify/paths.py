@@ -4,6 +4,7 @@ import os
 
 APP = "agent-notify"
 MANIFEST = "install.json"
+SETTINGS_PATH = "settings-path"  # This file in the state folder says where the settings are.
 # This folder is under the home folder, on Linux and macOS alike. See `install.links`.
 LINKS = ".local/state/agent-notify.links"
 
@@ -19,7 +20,20 @@ def state_dir() -> str:
     return platformdirs.user_state_dir(APP, appauthor=False)
 
 
-def settings_file() -> str:
+def settings_file(state: str = "") -> str:
+    """The file that setup used, whatever variables this process has."""
+    return pinned_settings_file(state or state_dir()) or default_settings_file()
+
+
+def pinned_settings_file(state: str) -> str:
+    try:
+        with open(os.path.join(state, SETTINGS_PATH), "rb") as file:
+            return os.path.normpath(os.path.expanduser(os.fsdecode(file.read())))
+    except OSError:
+        return ""
+
+
+def default_settings_file() -> str:
     import platformdirs
 
     return str(platformdirs.user_config_path(APP, appauthor=False) / "config.toml")

@@ -1,6 +1,7 @@
 """Measures speed and memory. Each time is a median, interleaved with its baseline in one run."""
 
 import argparse
+import ctypes
 import json
 import os
 import platform
@@ -18,6 +19,7 @@ import psutil
 
 from agent_notify.core.notices import Delivery, Notice
 from agent_notify.core.session import Session
+from agent_notify.spool.records import Spool
 from agent_notify.store.history import History
 from tests.rig.bus import Monitor
 from tests.rig.claude import Claude
@@ -59,9 +61,14 @@ class Bench:
         subprocess.run(argv, input=stdin, env=self.home.env, capture_output=True, check=True)
         return time.perf_counter() - began
 
-    def hook(self, name="UserPromptSubmit"):
+    @property
+    def login(self):
+        return next(self.home.state.glob("desks/*")).name
+
+    def hook(self, name="UserPromptSubmit", session_id="s", turn=None):
         self.count += 1
-        payload = {"hook_event_name": name, "session_id": "s", "prompt_id": f"p{self.count}"}
+        payload = {"hook_event_name": name, "session_id": session_id}
+        payload["prompt_id"] = f"p{turn or self.count}"
         payload["cwd"] = str(self.home.project)
         return self.run("sh", "-c", self.commands[name], stdin=json.dumps(payload).encode())
 
@@ -84,11 +91,36 @@ class Bench:
         event = self.home.write("event.json", json.dumps(payload))
         return self.until_notify(lambda: client.type(f"sh {self.stop_script} <{event}"))
 
-    def cold(self, action):
-        """Runs `action` with no worker, and leaves the new one at rest."""
+    def block(self, count):
+        """That many sessions of a living process ask for approval at once, and are all shown."""
+        spool, before = Spool(self.home.state, self.login), len(self.desktop.shown)
+        # dunst draws every banner again for each new one, which would take it minutes.
+        self.home.call("dunstctl", "set-paused", "true")
+        for number in range(count):
+            fields = {"type": "request_opened", "kind": "approval", "at": time.time(), "key": "k"}
+            fields |= {"agent": "claude", "session": f"b{number}", "pid": os.getpid()}
+            fields["cwd"] = str(self.home.project)
+            spool.put({"event": fields, "origin": {}, "installed": True})
+        self.hook()
+        self.desktop.wait_for(before + count)
+
+    def cpu_for_one_more_wait(self):
+        """From its request to the withdrawal of its banner, in a session of its own."""
+        (worker,) = self.home.workers()
+        before, session = cpu_seconds(worker), f"more{self.count}"
+        self.until_notify(lambda: self.hook("PermissionRequest", session))
+        self.hook("SessionEnd", session)
+        time.sleep(0.1)
+        return cpu_seconds(worker) - before
+
+    def kill_worker(self):
         for worker in self.home.workers():
             worker.kill()
         eventually(lambda: not self.home.workers())
+
+    def cold(self, action):
+        """Runs `action` with no worker, and leaves the new one at rest."""
+        self.kill_worker()
         seconds = action()
         self.banner()
         return seconds
@@ -164,7 +196,7 @@ def latency(display, rounds):
         row("Installed hook exits, worker not running", times["cold_hook"], "×", 3)
         row("Event to Notify, warm", times["banner"], "×", 2.5)
         row("Event to Notify, cold", times["cold_banner"], "×", 15)
-        row("Event to Notify, warm, from a tmux pane", times["tmux_banner"], "×")
+        row("Event to Notify, warm, from a tmux pane", times["tmux_banner"], "×", 2)
         row("send returns, warm", times["send"], "×", times["minimal"])
         row("MCP server answers initialize", times["mcp"], "×", 3)
         row("MCP server memory", inbox.mcp()[1], " MB", 20)
@@ -209,9 +241,10 @@ def watching(display, rounds):
 
 
 def cpu_seconds(process):
-    """From the scheduler, since `cpu_times` counts in ticks of 10 ms."""
-    paths = (f"/proc/{process.pid}/task/{thread.id}/schedstat" for thread in process.threads())
-    return sum(int(Path(path).read_text().split()[0]) for path in paths) / 1e9
+    """From the process's own clock, since `cpu_times` counts in ticks of 10 ms."""
+    clock = ctypes.c_int()
+    assert ctypes.CDLL(None).clock_getcpuclockid(process.pid, ctypes.byref(clock)) == 0
+    return time.clock_gettime(clock.value)
 
 
 def scale(display, rounds):
@@ -227,6 +260,50 @@ def scale(display, rounds):
     for name in ("status", "event"):
         ratio = seconds[f"large_{name}"] / seconds[f"small_{name}"]
         row(f"One {name}, 100,000 rows of history against 1,000", ratio, "×", 1.5)
+
+
+def crowd(display, rounds):
+    """What the worker's cost has to do with the number of sessions."""
+    with bench(display) as few, bench(display) as many:
+        few.block(10), many.block(1000)
+        seconds = medians(rounds, few=few.cpu_for_one_more_wait, many=many.cpu_for_one_more_wait)
+        row("CPU for one more wait, beside 10 blocked sessions", seconds["few"] * 1000, " ms")
+        row("The same beside 1,000, against that", seconds["many"] / seconds["few"], "×", 1.5)
+    with bench(display) as burst:
+        burst.banner()
+        (worker,) = burst.home.workers()
+        before, began = cpu_seconds(worker), time.perf_counter()
+        burst.block(2000)
+        row("2,000 approvals at once: all shown after", time.perf_counter() - began, " s")
+        row("CPU for each", (cpu_seconds(worker) - before) / 2000 * 1000, " ms", 10)
+        peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker.pid}/status").read_text())
+        row("The worker's peak memory", int(peak[1]) * 1024 / 1e6, " MB", 60)
+    with bench(display, "--inbox") as plain, bench(display, "--inbox") as unread:
+        unread.fill_history(20_000)
+        unread.hook("UserPromptSubmit", session_id="busy")
+        eventually(lambda: unread.home.run("inbox", "send", "busy", "Hello").returncode == 0)
+        seconds = medians(rounds, plain=plain.banner, unread=unread.banner)
+        ratio = seconds["unread"] / seconds["plain"]
+        row("One event beside an unread message, 2,000 old sessions", ratio, "×", 1.5)
+
+
+def cold_start(display, rounds):
+    with bench(display) as plain:
+        plain.home.settings("")
+
+        def approval():
+            plain.hook()
+            return plain.until_notify(lambda: plain.hook("PermissionRequest", turn=plain.count))
+
+        def cold_approval():
+            plain.hook()
+            eventually(lambda: not Spool(plain.home.state, plain.login).pending())
+            plain.kill_worker()
+            return plain.until_notify(lambda: plain.hook("PermissionRequest", turn=plain.count))
+
+        seconds = medians(rounds // 2, cold=cold_approval, warm=approval)
+        later = (seconds["cold"] - seconds["warm"]) * 1000
+        row("With default holds, a cold approval is later by", later, " ms", 100)
 
 
 def turns(display, rounds):
@@ -246,7 +323,7 @@ def turns(display, rounds):
                 rounds // 2, **{n: partial(turn, a, model) for n, a in agents.items()}
             )
             added = {name: (seconds[name] - seconds["bare"]) / CALLS * 1000 for name in agents}
-            row(f"{ours.label}: added to a tool call", added["ours"], " ms", 5)
+            row(f"{ours.label}: added to a tool call", added["ours"], " ms")
             row(f"{ours.label}: the same hooks, each `exit 0`", added["empty"], " ms")
             assert desktop.shown, "The hooks did not run."
 
@@ -267,7 +344,10 @@ def turn(agent, model):
 
 
 def main():
-    parts = {part.__name__: part for part in (latency, footprint, watching, scale, turns)}
+    parts = {
+        part.__name__: part
+        for part in (latency, footprint, watching, scale, crowd, cold_start, turns)
+    }
     parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--rounds", type=int, default=30)

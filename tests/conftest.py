@@ -1,5 +1,6 @@
 import contextlib
 import os
+import signal
 from pathlib import Path
 from unittest import mock
 
@@ -14,6 +15,8 @@ from tests.rig.opencode import OpenCode
 from tests.rig.replay import Replay
 
 CI = os.environ.get("CI") == "true"
+# A suite that was started in the background would pass on its ignoring of Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 LIVE = Path(__file__).parent / "live"
 
 

@@ -19,9 +19,10 @@ from agent_notify.agents.edits import Install
 _PRELUDE = "trap '' TERM; unset PYTHONPATH PYTHONHOME; "
 
 
-def line(install: Install, *flags: str, only_if: str = "") -> str:
-    """`only_if` names a marker file without which the hook is not worth starting."""
-    guard = f"test -e {install.shell_state}/{only_if} || exit 0; " if only_if else ""
+def line(install: Install, *flags: str, only_if: tuple[str, ...] = ()) -> str:
+    """`only_if` names marker files. Unless one exists, the hook is not worth starting."""
+    tests = "".join(f"test -e {install.shell_state}/{marker} || " for marker in only_if)
+    guard = f"{tests}exit 0; " if tests else ""
     return f"{_PRELUDE}{guard}{_call(install, *flags)} 2>/dev/null; exit 0"
 
 

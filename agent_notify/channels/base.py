@@ -1,6 +1,6 @@
 """What every channel offers, on the desktop or away from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from agent_notify.core.checks import Check
@@ -8,8 +8,9 @@ from agent_notify.core.notices import Alert, Outcome
 from agent_notify.core.policy import ChannelRules
 from agent_notify.core.terminal import Terminal
 
-# A channel calls this just before anything may go out, and sends only if it returns True.
-Claim = Callable[[], bool]
+# A channel calls this just before anything may go out, and sends only if it returns True. It
+# passes the handle that the alert will have, or "" if that is not known before sending.
+Claim = Callable[[str], bool]
 
 
 class Channel(Protocol):
@@ -18,6 +19,10 @@ class Channel(Protocol):
     name: str  # "desktop", "push" or "webhook.NAME"
     grant: str  # What setup must have granted: "desktop", "push" or "webhook".
     rules: ChannelRules
+
+    def for_session(self, secrets: Mapping[str, str]) -> "Channel":
+        """The channel as it is with one session's proxies and ${NAME} variables."""
+        return self
 
     async def ready(self) -> Outcome | None:
         """None if a send may be tried, or else the rejection. Nothing is sent."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,6 +27,8 @@ class Destination:
     # These two are as written, so any ${NAME} is still in them.
     url: str = field(repr=False)
     headers: dict[str, str] = field(repr=False, hash=False)
+    # These are the variables of the session that is being told, or else of this process.
+    env: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False, hash=False)
 
 
 class Unusable(Exception):
@@ -58,9 +61,9 @@ def _rules(settings: Webhook | Push) -> ChannelRules:
     return ChannelRules(settings.kinds, settings.detail, is_remote=True, after=settings.after)
 
 
-def expand(text: str) -> str:
+def expand(text: str, env: Mapping[str, str]) -> str:
     def value(match: re.Match[str]) -> str:
-        if found := os.environ.get(match[1], "").strip():
+        if found := env.get(match[1], "").strip():
             return found
         fix = "Export it where your agents start."
         raise Unusable("unset_variable", f"The variable {match[1]} is not set.", fix)
@@ -70,14 +73,14 @@ def expand(text: str) -> str:
 
 def address(destination: Destination) -> SplitResult:
     with suppress(ValueError):
-        url = urlsplit(expand(destination.url))
+        url = urlsplit(expand(destination.url, destination.env))
         if url.scheme and url.hostname and url.port != 0:
             return url
     raise bad_url(destination, "The URL has no valid host and port.")
 
 
 def headers(destination: Destination) -> dict[str, str]:
-    found = {name: expand(value) for name, value in destination.headers.items()}
+    found = {name: expand(value, destination.env) for name, value in destination.headers.items()}
     for name, value in found.items():
         if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
             cause = "A header or token has a name or a character that HTTP does not allow."

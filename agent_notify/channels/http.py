@@ -2,15 +2,21 @@
 
 import json
 import logging
+import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import urlsplit
 
 from agent_notify import __version__
 from agent_notify.core.notices import Outcome
 from agent_notify.text import shorten
 
 if TYPE_CHECKING:
+    import ssl
+
     import httpx
 
 CONNECT_SECONDS = 4.0
@@ -37,7 +43,17 @@ class Reply(NamedTuple):
     data: Any = None  # The body, if it was JSON.
 
 
-def request(method: str, url: str, headers: dict[str, str], payload: object = None) -> Reply:
+def load(env: Mapping[str, str]) -> None:
+    """Do the slow part of a first request, during which a kill would leave a send in doubt."""
+    with suppress(ImportError, OSError, ValueError):
+        import httpx
+
+        httpx.HTTPTransport(verify=_tls(env.get("SSL_CERT_FILE"), env.get("SSL_CERT_DIR")))
+
+
+def request(
+    method: str, url: str, headers: dict[str, str], env: Mapping[str, str], payload: object = None
+) -> Reply:
     import httpx
 
     mute("httpx", "httpcore")
@@ -46,6 +62,9 @@ def request(method: str, url: str, headers: dict[str, str], payload: object = No
             headers={"User-Agent": f"agent-notify/{__version__}", "Accept-Encoding": "identity"},
             timeout=httpx.Timeout(ANSWER_SECONDS, connect=CONNECT_SECONDS),
             follow_redirects=False,
+            verify=_tls(env.get("SSL_CERT_FILE"), env.get("SSL_CERT_DIR")),
+            proxy=_proxy(url, env),
+            trust_env=False,
         )
     except (ImportError, OSError, ValueError, httpx.InvalidURL):
         return Reply(_BAD_ENVIRONMENT)
@@ -76,6 +95,33 @@ def fit(text: str, max_bytes: int) -> str:
     while len(json.dumps(cut := shorten(text, room), ensure_ascii=False).encode()) > max_bytes:
         room -= 16
     return cut
+
+
+@lru_cache(8)
+def _tls(file: str | None, folder: str | None) -> "ssl.SSLContext":
+    import ssl
+
+    import httpx
+
+    if file or folder:
+        return ssl.create_default_context(cafile=file, capath=folder)
+    return httpx.create_ssl_context(trust_env=False)
+
+
+def _proxy(url: str, env: Mapping[str, str]) -> str | None:
+    """A variable in lower case outranks one in upper case. With none, the system may name one."""
+    import urllib.request
+
+    names = sorted(name for name in env if name.lower().endswith("_proxy"))
+    proxies = {name.lower().removesuffix("_proxy"): env[name] for name in names}
+    if not proxies and sys.platform != "linux":
+        proxies = urllib.request.getproxies()
+    parts = urlsplit(url)
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    bypasses = urllib.request.proxy_bypass_environment  # type: ignore[attr-defined]
+    if not proxy or bypasses(parts.netloc.rpartition("@")[2], proxies):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _judge(code: int, retry_after: str) -> Outcome:

@@ -30,16 +30,20 @@ def send(destination: Destination, alert: Alert) -> Outcome:
         "priority": 4 if alert.urgent else _PRIORITY.get(alert.kind, 3),
         "sequence_id": alert.token,
     }
-    outcome, data = http.request("POST", server.geturl(), credentials, payload)
+    outcome, data = http.request("POST", server.geturl(), credentials, destination.env, payload)
     if outcome.status == "submitted" and not (isinstance(data, dict) and "id" in data):
         outcome = Outcome("unknown", "bad_reply", "The answer was not ntfy's. Check the URL.")
-    return outcome if outcome.status == "rejected" else outcome._replace(handle=alert.token)
+    return outcome if outcome.status == "rejected" else outcome._replace(handle=handle_for(alert))
+
+
+def handle_for(alert: Alert) -> str:
+    return alert.token
 
 
 def withdraw(destination: Destination, handle: str) -> None:
     server, topic, credentials = _locate(destination)
     url = server._replace(path=f"{server.path}{topic}/{handle}/clear")
-    http.request("PUT", url.geturl(), credentials)
+    http.request("PUT", url.geturl(), credentials, destination.env)
 
 
 def _literal(title: str) -> str:

@@ -1,12 +1,14 @@
 """A channel that leaves this machine. A service, chosen by the URL's scheme, carries its alerts."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from agent_notify.channels import apprise, ntfy, webhook
+from agent_notify.channels import apprise, http, ntfy, webhook
 from agent_notify.channels.base import Channel, Claim
 from agent_notify.channels.destination import Destination, Unusable, destinations, expand
 from agent_notify.channels.expo import push
@@ -19,12 +21,14 @@ from agent_notify.system.threads import in_thread
 
 T = TypeVar("T")
 DEADLINE = 12.0
+AT_ONCE = 4  # A kill can leave no more sends than this in doubt on one channel.
 
 
 class Service(Protocol):
     """Its functions block, and raise Unusable only before anything has gone out.
 
-    A service whose outcomes have a handle also provides `withdraw(destination, handle)`.
+    A service whose outcomes have a handle also provides `withdraw(destination, handle)`, and
+    `handle_for(alert)` if the handle is known before sending.
     """
 
     def check(self, destination: Destination) -> str:
@@ -46,17 +50,41 @@ class RemoteChannel(Channel):
     def __init__(self, destination: Destination) -> None:
         self.destination = destination
         self.name, self.grant, self.rules = destination.name, destination.grant, destination.rules
+        self._turns = asyncio.Semaphore(AT_ONCE)
+
+    def for_session(self, secrets: Mapping[str, str]) -> "RemoteChannel":
+        channel = copy(self)
+        channel.destination = replace(self.destination, env=secrets)
+        return channel
 
     async def ready(self) -> Outcome | None:
-        return None  # Only sending shows whether a server is there.
+        """This also loads what sending needs, so that a delivery is claimed at the last moment."""
+
+        def load() -> None:
+            self._service().check(self.destination)
+            http.load(self.destination.env)
+
+        try:
+            await within_deadline(load)
+        except Unusable as error:
+            return _failure(error)
+        except Exception as error:
+            return Outcome(
+                "rejected", "internal_error", f"Preparing raised {type(error).__name__}.", 0
+            )
+        return None
 
     async def send(self, alert: Alert, terminal: Terminal, claim: Claim) -> Outcome | None:
-        if not claim():
-            return None
-        try:
-            return await within_deadline(lambda: self._service().send(self.destination, alert))
-        except Exception as error:
-            return _failure(error)
+        async with self._turns:
+            if refusal := await self.ready():
+                return refusal
+            service = self._service()
+            if not claim(service.handle_for(alert) if hasattr(service, "handle_for") else ""):
+                return None
+            try:
+                return await within_deadline(lambda: service.send(self.destination, alert))
+            except Exception as error:
+                return _failure(error)
 
     async def withdraw(self, handle: str) -> None:
         with suppress(Exception):
@@ -79,7 +107,9 @@ class RemoteChannel(Channel):
     def _service(self) -> Service:
         if self.grant == "push":
             return push
-        return SERVICES.get(expand(self.destination.url).partition("://")[0].lower(), apprise)
+        return SERVICES.get(
+            expand(self.destination.url, self.destination.env).partition("://")[0].lower(), apprise
+        )
 
 
 def configured(settings: Settings, state: Path) -> list[RemoteChannel]:

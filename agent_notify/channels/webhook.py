@@ -52,7 +52,7 @@ def send(destination: Destination, alert: Alert) -> Outcome:
         "request_id": alert.request_id if with_ids else "",
     }
     url = address(destination).geturl()
-    outcome, reply = http.request("POST", url, headers(destination), payload)
+    outcome, reply = http.request("POST", url, headers(destination), destination.env, payload)
     if outcome.status == "submitted" and pick(reply, "event") == "message" and pick(reply, "topic"):
         return outcome._replace(reason="sent_as_json", explanation=f"{IS_NTFY} {USE_NTFY}")
     return outcome

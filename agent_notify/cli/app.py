@@ -3,11 +3,13 @@
 import io
 import sqlite3
 import sys
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from agent_notify import __version__, agents
+from agent_notify import __version__, agents, paths
 from agent_notify.cli import config, device, doctor, inbox, log, queue, send, setup, snooze, status
 from agent_notify.cli import run as run_command
 from agent_notify.cli.output import complain, say
@@ -32,6 +34,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def options(
+    context: typer.Context,
     version: Annotated[
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
@@ -41,6 +44,21 @@ def options(
 
     Example: agent-notify setup --desktop
     """
+    # These commands start a worker themselves, or must not.
+    if context.invoked_subcommand not in ("send", "run", "setup", "remove"):
+        _revive_workers()
+
+
+def _revive_workers() -> None:
+    """A worker that was killed leaves alerts due, and no event may come to start another."""
+    state = Path(paths.state_dir())
+    if (state / "desks").is_dir():
+        from agent_notify.store import logins
+        from agent_notify.store.history import History
+
+        # A command that needs the history says itself what is wrong with it.
+        with suppress(UserError, OSError, sqlite3.Error), closing((history := History(state)).db):
+            logins.revive(history)
 
 
 # `__main__` runs these two without Typer. They are here for their help.

@@ -16,10 +16,26 @@ from agent_notify.core.checks import Check
 from agent_notify.errors import UserError
 from agent_notify.install import checks as install_checks
 from agent_notify.spool import client, origin
-from agent_notify.spool.records import Spool
+from agent_notify.spool.records import TROUBLE, Spool
 from agent_notify.store import grants
-from agent_notify.store.history import BAD_ROWS, History
-from agent_notify.system import presence
+from agent_notify.store.history import BAD_ROWS, DAY, History
+from agent_notify.system import presence, processes
+
+_TROUBLES = {
+    "killed": (
+        "a worker was found to have been killed. Another took up what was due.",
+        "If that recurs, look for what ends it: a lack of memory, or the end of a login.",
+    ),
+    "doorbell": (
+        "something else was found in the place of its pipe, and was moved aside.",
+        "Leave the folder `desks` out of backups and synchronising.",
+    ),
+    "folder": ("one of its folders could not be entered, and its mode was put right.", ""),
+    "rollback": (
+        "it read events from a newer release, which is no longer installed.",
+        "Run `agent-notify setup` with the release that you mean to keep.",
+    ),
+}
 
 
 def run(state: Path, settings_file: Path, send: bool) -> list[Check]:
@@ -28,7 +44,7 @@ def run(state: Path, settings_file: Path, send: bool) -> list[Check]:
     checks = [
         *install_checks.run(state),
         *_history(state),
-        _worker(state),
+        *_worker(state),
         *_settings(loaded, settings_file),
         *DesktopChannel(loaded.for_agent("").desktop, banners).checks(),
         _do_not_disturb(),
@@ -55,17 +71,50 @@ def _history(state: Path) -> Iterator[Check]:
     for aside in sorted(state.glob("*.db.corrupt-*[0-9a-f]")):
         yield Check("worker", "history", "note", f"a damaged database was set aside as {aside}")
     if (bad_rows := state / BAD_ROWS).exists():
-        yield Check("worker", "history", "note", f"rows that were unreadable are in {bad_rows}")
+        yield Check(
+            "worker",
+            "history",
+            "note",
+            f"rows that were unreadable are in {bad_rows}",
+            "Alerts go on. Delete that file.",
+        )
+    for problem in history.recent_problems(now - DAY)[:3]:
+        yield Check("worker", "log", "note", problem, "`agent-notify log` says when.")
     for snooze in history.snoozes(now):
         left = f"on for another {wording.duration(snooze.until - now)}"
         yield Check("settings", "snooze", "note", left, "agent-notify snooze off")
 
 
-def _worker(state: Path) -> Check:
-    if error := client.status(str(state), None).get("error"):
-        log = Path(Spool(state).folder, "worker.log")
-        return Check("worker", "answers", "broken", error, f"Check {state}; faults are in {log}.")
-    return Check("worker", "answers", "ok", "yes")
+def _worker(state: Path) -> Iterator[Check]:
+    """The worker itself is asked, since it sends with each session's variables, not with ours."""
+    spool = Spool(state)
+    log = Path(spool.folder, "worker.log")
+    try:
+        reply = client.ask(str(state), "checks", None, {})
+        yield Check("worker", "answers", "ok", "yes")
+        yield from (Check(*fields) for fields in reply["checks"])
+    except client.NoReply as error:
+        yield Check("worker", "answers", "broken", str(error), _fix_for_silence(spool, log))
+    for name, (detail, fix) in _TROUBLES.items():
+        if age := _age_within_a_day(Path(spool.folder, f"{TROUBLE}{name}")):
+            yield Check("worker", name, "note", f"{age} ago, {detail}", fix)
+    if age := _age_within_a_day(log):
+        last = log.read_text("utf-8", errors="replace").strip().rpartition("\n")[2]
+        fix = f"If alerts are missing, install again, and report the lines of {log}."
+        yield Check("worker", "fault", "note", f"{age} ago: {last[:200]}", fix)
+
+
+def _fix_for_silence(spool: Spool, log: Path) -> str:
+    if spool.wake():
+        for process in processes.everyone():
+            if processes.arguments(process)[-3:] == ["worker", spool.state, spool.login]:
+                return f"It is stopped or hangs. End process {process.pid}, and another takes over."
+    return f"Check that {spool.state} can be written. The worker's faults are in {log}."
+
+
+def _age_within_a_day(path: Path) -> str:
+    age = time.time() - path.stat().st_mtime if path.exists() else DAY
+    return wording.duration(age) if age < DAY else ""
 
 
 def _settings(loaded: config.Config, path: Path) -> Iterator[Check]:

@@ -10,7 +10,7 @@ from agent_notify.core.notices import Snooze
 from agent_notify.core.session import Session
 from agent_notify.errors import UserError
 from agent_notify.store import lookup, sessions
-from agent_notify.store.history import History
+from agent_notify.store.history import FILE, History
 from agent_notify.system import probes
 from agent_notify.text import dotted
 
@@ -20,6 +20,13 @@ COLUMNS = ("State", "For", "Agent", "Name", "Where", "Session")
 
 def open_history() -> History:
     return History(Path(paths.state_dir()))
+
+
+def follow(history: History) -> History | None:
+    """For a command that goes on: the history as it is now, or None while it is purged."""
+    if not history.is_replaced():
+        return history
+    return History(history.state) if (history.state / FILE).exists() else None
 
 
 def rows(history: History, shown: list[Session]) -> list[Row]:

@@ -25,6 +25,7 @@ def log(
 
     Example: agent-notify log -n 5
     """
+    from agent_notify.cli.listing import follow as follow_history
     from agent_notify.cli.listing import open_history
 
     history = open_history()
@@ -44,6 +45,7 @@ def log(
         if not follow:
             return
         time.sleep(0.5)
+        history = follow_history(history) or history
         latest = _entries(history, 200)
         entries = [entry for token, entry in latest.items() if entry != known.get(token)]
         known = latest
@@ -69,7 +71,10 @@ def _entries(history: "History", count: int) -> Entries:
 
 
 def _describe(entry: dict[str, Any]) -> str:
-    when = time.strftime("%b %d %H:%M:%S", time.localtime(entry["at"]))
+    at = (
+        entry["at"] if 0 <= entry["at"] < 1e10 else 0
+    )  # Release 0.1.0 stored any time it was given.
+    when = time.strftime("%b %d %H:%M:%S", time.localtime(at))
     what = dotted(entry["title"], entry["name"])
     how = entry["explanation"] if entry["kind"] == "problem" else describe(entry)
     return f"{when}  {what}\n" + "\n".join(f"    {line}" for line in how.splitlines())

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from agent_notify import agents, paths
+from agent_notify import agents, files, paths
 from agent_notify.cli.output import complain
 from agent_notify.spool import origin
 from agent_notify.spool.records import Spool
@@ -36,6 +36,7 @@ def run(
     except OSError as error:
         complain(f"{command[0]}: {error.strerror}")
         raise typer.Exit(126) from None
+    files.keep_own_access()
     session = {"agent": _agent_for(command[0]), "session": os.urandom(6).hex(), "one_shot": True}
     with suppress(OSError):
         session["cwd"] = os.getcwd()
@@ -63,7 +64,7 @@ def _report(event: dict[str, object]) -> bool:
     """No fault here may reach the command, or change its exit code."""
     try:
         spool = Spool(paths.state_dir())
-        record = {"event": event | {"at": time.time()}, "origin": origin.capture()}
+        record = {"event": event | {"at": time.time()}, "origin": origin.capture(spool.state)}
         spool.put({**record, "installed": False})
         spool.wake_or_start()
     except Exception:

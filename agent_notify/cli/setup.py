@@ -67,7 +67,7 @@ def setup(
     choice = flow.Choice(
         frozenset(name for name in flags if flags[name]), mcp, inbox, phone is not None
     )
-    state, settings_file = Path(paths.state_dir()), Path(paths.settings_file())
+    state, settings_file = Path(paths.state_dir()), Path(paths.default_settings_file())
     topic = None if phone is None else phones.choose(settings_file, phone)
     if topic and not dry_run:
         phones.save(settings_file, topic)

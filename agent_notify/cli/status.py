@@ -11,6 +11,8 @@ from agent_notify.cli.output import JsonFlag, print_json, print_table, say
 if TYPE_CHECKING:
     from agent_notify.store.history import History
 
+REVIVE_EVERY = 10  # A status bar then brings back a worker that was killed.
+
 
 def status(
     watch: Annotated[bool, typer.Option("--watch", help="Keep it up to date.")] = False,
@@ -22,13 +24,15 @@ def status(
     Example: agent-notify status --count
     """
     from agent_notify.cli import listing
-    from agent_notify.store import sessions
+    from agent_notify.store import logins, sessions
 
     history = listing.open_history()
     shown: Any = None
+    rounds = 0
     is_screen = watch and sys.stdout.isatty() and not (count or as_json)
     while True:
-        live = sessions.live(history)
+        current = listing.follow(history)
+        history, live = current or history, sessions.live(current) if current else []
         view: Any = sum(each.is_waiting for each in live) if count else listing.rows(history, live)
         if is_screen:
             print("\x1b[H\x1b[2J", end="")
@@ -41,6 +45,9 @@ def status(
             return
         shown = view
         time.sleep(1)
+        rounds += 1
+        if rounds % REVIVE_EVERY == 0 and not history.is_replaced():
+            logins.revive(history)
 
 
 def _print_sessions(history: "History", rows: list[dict[str, Any]]) -> None:

@@ -33,6 +33,7 @@ class Notice:
     headless: bool = False
     in_quiet_folder: bool = False
     installed: bool = False  # It came through a command that setup wrote.
+    variable_names: list[str] = field(default_factory=list)  # See `Session.variable_names`.
     terminal: str = ""  # The name under which the history keeps the terminal that it leads to.
     navigation: str = ""  # For `send`: "available", "unavailable" or "disabled".
     digest: str = ""  # For `send`: a hash of the content, which tells a replay from a conflict.

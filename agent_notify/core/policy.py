@@ -15,6 +15,10 @@ LOOK_AGAIN = 2.0
 CONTINUATION = 5.0  # A finish stays on this machine this long, in case the agent goes on.
 APPROVAL_CLEARS = 1.5  # The banner for a request that was just approved goes within this time.
 LONGEST_LOCAL_PAUSE = 5.0
+LONGEST_REMOTE_PAUSE = 15.0  # For a blocked wait, which is tried for as long as it is open.
+AFTER_A_REFUSAL = 60.0
+# These rejections do not say when to try again, but may pass while a wait is still open.
+PASSING = ("unset_variable", "throttled", "tls_failed", "not_authorised")
 MOST_ATTEMPTS = 6
 LONGEST_RETRY_AFTER = 600.0
 SEND_RETRIES_FOR = 4.0  # The caller of `send` is waiting for the receipt.
@@ -41,6 +45,7 @@ class Facts:
     snoozes: Sequence[Snooze] = ()
     minute: int = 0  # Since local midnight.
     has_unnamed_request: bool = False
+    crowding: float = 1.0  # With many deliveries pending, each is looked at this much less often.
     outcome: Outcome | None = None  # Of the attempt that was just made.
     # These are slow to find out, so each is None until a decision asks for its probe.
     can_tell_locally: bool | None = None  # There is a desktop, or an attached terminal.
@@ -62,13 +67,16 @@ class Decision(NamedTuple):
 def decide(notice: Notice, delivery: Delivery, facts: Facts) -> Decision:
     """The next step for one notice on one channel."""
     if delivery.status == "sending":
-        return Decision("drop", "worker_lost")  # It may have gone out, so it is never sent again.
+        # It may have gone out, so it is never sent again. It may still have to be withdrawn.
+        if notice.closed and delivery.handle:
+            return Decision("defer", "worker_lost", until=facts.now)
+        return Decision("drop", "worker_lost")
     if is_called_off(notice, delivery):
         return Decision("withdraw" if delivery.handle else "drop", notice.closed)
     if not facts.rules:
         return Decision("drop", "not_configured")
     if facts.outcome:
-        pause = _pause_after(facts.outcome, notice, delivery, facts.rules, facts.now)
+        pause = _pause_after(facts.outcome, notice, delivery, facts.rules, facts)
         if pause is None:
             return Decision("drop")
         is_reminder = facts.outcome.status == "submitted"
@@ -179,7 +187,7 @@ def _let_the_desktop_go_first(
         return Decision("probe", "presence")
     if facts.presence.is_away:
         return None
-    return Decision("defer", until=min(delivery.target, facts.now + LOOK_AGAIN))
+    return Decision("defer", until=min(delivery.target, facts.now + LOOK_AGAIN * facts.crowding))
 
 
 def _spare_the_pane_in_front(notice: Notice, rules: ChannelRules, facts: Facts) -> Decision | None:
@@ -194,7 +202,7 @@ def _spare_the_pane_in_front(notice: Notice, rules: ChannelRules, facts: Facts) 
     if facts.presence.is_away:
         return None
     if rules.is_remote or notice.is_blocked:  # It is still told if the user leaves.
-        return Decision("defer", "focused", facts.now + LOOK_AGAIN)
+        return Decision("defer", "focused", facts.now + LOOK_AGAIN * facts.crowding)
     return Decision("drop", "focused")
 
 
@@ -212,20 +220,22 @@ def _send(notice: Notice, delivery: Delivery, rules: ChannelRules, facts: Facts)
 
 
 def _pause_after(
-    outcome: Outcome, notice: Notice, delivery: Delivery, rules: ChannelRules, now: float
+    outcome: Outcome, notice: Notice, delivery: Delivery, rules: ChannelRules, facts: Facts
 ) -> float | None:
     """The seconds until a reminder or another try, or None if there is to be neither."""
     if outcome.status == "submitted" and notice.is_blocked and rules.remind_after:
         return max(rules.remind_after, 0.5)
     if outcome.retry_after is None:
-        return None
+        return AFTER_A_REFUSAL if notice.is_blocked and outcome.reason in PASSING else None
+    age = facts.now - notice.at
     if not rules.is_remote:
-        # A blocked wait is tried for as long as it is open, less often as it ages.
-        backed_off = min(max((now - notice.at) / 60, 0.5), LONGEST_LOCAL_PAUSE)
-        return max(outcome.retry_after, backed_off) if notice.is_wait else None
-    first_pause = 1.0 if notice.is_wait else 0.5
-    pause = max(outcome.retry_after, first_pause * 2.0 ** (delivery.attempts - 1))
-    longest = LONGEST_RETRY_AFTER if notice.is_wait else notice.at + SEND_RETRIES_FOR - now
+        backed_off = min(max(age / 60, 0.5), LONGEST_LOCAL_PAUSE)
+        return max(outcome.retry_after, backed_off) * facts.crowding if notice.is_wait else None
+    doubled = 2.0 ** min(delivery.attempts - 1, MOST_ATTEMPTS)
+    if notice.is_blocked:
+        return max(outcome.retry_after, min(doubled, LONGEST_REMOTE_PAUSE) * facts.crowding)
+    pause = max(outcome.retry_after, doubled if notice.is_wait else doubled / 2)
+    longest = LONGEST_RETRY_AFTER if notice.is_wait else SEND_RETRIES_FOR - age
     return pause if pause <= longest and delivery.attempts < MOST_ATTEMPTS else None
 
 

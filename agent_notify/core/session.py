@@ -79,7 +79,9 @@ class Session:
     idle_teammates: dict[str, bool] = field(default_factory=dict)
     # The rest says where the session runs. The worker fills it in.
     host: str = ""  # The name of the machine, if it is not this one.
+    host_id: str = ""  # See `Origin.host_id`.
     login: str = ""
+    variable_names: list[str] = field(default_factory=list)  # Those that its `Origin.secrets` had.
     origin: Origin = field(default_factory=Origin)
     pid: int = 0
     process_start: float = 0.0  # Tells the process from a later one with its id, or is 0.

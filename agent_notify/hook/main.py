@@ -25,9 +25,8 @@ def main(args: list[str]) -> None:
     """This never returns: a thread may still be reading stdin, and tidying up costs time."""
     code = 0
     try:
-        _signal.signal(
-            _signal.SIGTERM, _signal.SIG_IGN
-        )  # A headless agent may send it as it exits.
+        # A headless agent may send SIGTERM as it exits.
+        _signal.signal(_signal.SIGTERM, _signal.SIG_IGN)
         code = Hook(args).run()
     finally:
         os._exit(code)
@@ -75,7 +74,7 @@ class Hook:
     def _take_event(self) -> int:
         at = time.time()
         parent = self._option("--parent")
-        came_from = origin.capture(int(parent) if parent.isdecimal() else 0)
+        came_from = origin.capture(self.spool.state, int(parent) if parent.isdecimal() else 0)
         is_late = stdin.is_late()
         if is_late and os.isatty(0):
             return 0

@@ -9,6 +9,7 @@ import os
 from agent_notify import files
 from agent_notify.agents.base import NUDGE
 
+FOLDER = "mail"
 PENDING = "pending"  # Some message is unacknowledged. Like the next two, it holds the nudge.
 NEW = "new"  # Asks for one nudge in mid-turn.
 WAKE = "wake"  # Asks for one wake-up.
@@ -25,9 +26,13 @@ def nudge(count: int) -> str:
     return f"{NUDGE}{pending_line(count)}. Call the read_messages tool."
 
 
+def is_any_new(state: str) -> bool:
+    return any(name.endswith(f".{NEW}") for name in os.listdir(os.path.join(state, FOLDER)))
+
+
 class Flags:
     def __init__(self, state: str, key: str) -> None:
-        self._folder = os.path.join(os.path.abspath(state), "mail")
+        self._folder = os.path.join(os.path.abspath(state), FOLDER)
         self._name = key.encode(errors="replace").hex()[:200]
 
     def path(self, flag: str) -> str:

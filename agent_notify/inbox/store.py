@@ -10,6 +10,7 @@ from typing import NamedTuple
 from agent_notify.core.session import Session, session_key
 from agent_notify.errors import UserError
 from agent_notify.inbox import flags
+from agent_notify.spool import markers
 from agent_notify.spool.records import Spool
 from agent_notify.store import database
 
@@ -192,6 +193,8 @@ class Inbox:
         if count := self.pending(recipient):
             for flag in (flags.PENDING, *raised):
                 own.put(flag, flags.nudge(count))
+            if flags.NEW in raised:
+                markers.put(self.state, markers.MESSAGES)
         else:
             own.take(flags.PENDING)
 

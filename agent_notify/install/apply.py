@@ -65,7 +65,7 @@ def _apply_to_file(
 
 
 def _write(planned: Change, added: AgentEntry, save: Save) -> bool:
-    """Return False if someone else wrote the file meanwhile, as some agents do all day."""
+    """Return False if someone else wrote the file meanwhile."""
     path = planned.path
     change.clear_draft(path)
     if planned.entry.sections:
@@ -75,12 +75,7 @@ def _write(planned: Change, added: AgentEntry, save: Save) -> bool:
         missing = {str(folder) for folder in path.parents if not os.path.lexists(folder)}
         added.folders += missing - {*added.folders}
         save()
-    if planned.action == "unchanged":
-        return True
-    if change.read(path) != planned.before:
-        return False
-    change.write(planned)
-    return True
+    return planned.action == "unchanged" or change.write(planned)
 
 
 def _report(done: Change, report: Report) -> None:

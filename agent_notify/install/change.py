@@ -1,6 +1,7 @@
 """The edits to one file: working out what they give, and writing that."""
 
 import contextlib
+import errno
 import hashlib
 import os
 from codecs import BOM_UTF8
@@ -94,16 +95,25 @@ def clear_draft(path: Path) -> None:
         os.unlink(files.draft_of(path))
 
 
-def write(change: Change) -> None:
+def write(change: Change) -> bool:
+    """Return False if someone else wrote the file since the plan, as some agents do all day."""
     path = change.path
+    stamp = files.stamp(path)
+    if read(path) != change.before:
+        return False
     try:
         if change.after is None:
             path.resolve().unlink()
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
-            files.write_atomically(path, change.after)
+            files.write_atomically(path, change.after, expected=stamp)
+    except files.Changed:
+        return False
     except OSError as error:
+        if error.errno in (errno.EBUSY, errno.EROFS):  # It is mounted there, as in a container.
+            raise _read_only(change) from None
         raise UserError(f"{path} cannot be written: {error.strerror}. Correct that.") from None
+    return True
 
 
 def _edited(

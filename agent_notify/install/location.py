@@ -6,7 +6,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from agent_notify import paths
+from agent_notify import files, paths
 from agent_notify.errors import UserError
 
 
@@ -27,6 +27,14 @@ def command() -> str:
     if not os.access(path, os.X_OK):
         raise UserError(f"Hooks need {path}, which is missing. Run `sh installers/install.sh`.")
     return str(path)
+
+
+def pin_settings_file(state: Path) -> None:
+    """Make every worker read these settings, whatever the agent that starts it has set."""
+    path = Path(paths.default_settings_file())
+    if path.is_relative_to(Path.home()):  # A container may mount the home folder elsewhere.
+        path = "~" / path.relative_to(Path.home())
+    files.write_atomically(state / paths.SETTINGS_PATH, os.fsencode(path))
 
 
 def link_to_state(state: Path) -> None:

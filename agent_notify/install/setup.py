@@ -43,6 +43,7 @@ def run(state: Path, named: list[str], choice: Choice, dry_run: bool) -> list[Re
         reports = _grant(manifest, present, choice, everyone=not named)
         if save:
             location.link_to_state(state)
+            location.pin_settings_file(state)
             save()
         for report in (each for each in reports if each.agent in present):
             install = Install(report.agent, command, str(state), frozenset(report.granted))

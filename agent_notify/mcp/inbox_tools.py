@@ -53,8 +53,8 @@ def _identify(call: Call) -> Session:
         caller = client.identify(call.state, caller) or {}
     if not caller.get("session"):
         raise UserError(UNKNOWN)
-    me = Session(caller["agent"], caller["session"], time.time(), login=origin.login())
-    me.pid = os.getppid()
+    me = Session(caller["agent"], caller["session"], time.time(), login=origin.login(call.state))
+    me.pid, me.host_id = os.getppid(), origin.host_id()
     me.process_start = processes.start_time(me.pid)
     with suppress(OSError):
         me.project = clean(Path.cwd().name)

@@ -82,7 +82,7 @@ def ask(state: str, name: str, caller: Json | None, fields: Json, login: str = "
     spool = Spool(state, login)
     query = {"name": name, "caller": caller or {}, "fields": fields, "cwd": _cwd()}
     try:
-        path = spool.put({"query": query, "origin": origin.capture()})
+        path = spool.put({"query": query, "origin": origin.capture(spool.state)})
     except OSError as error:
         raise NoReply(f"{spool.state} cannot be written: {error.strerror}.") from None
     reply = _await_reply(spool, path)
@@ -115,7 +115,7 @@ def _await_reply(spool: Spool, path: str) -> Json:
 
 def _wake_or_start(spool: Spool) -> None:
     try:
-        spool.wake_or_start()
+        spool.wake_or_start(for_any_host=True)
     except OSError:
         return  # This is tried again each second, until the query is taken back.
 

@@ -1,7 +1,35 @@
-"""Starts the worker in a session of its own, holding none of the agent's pipes."""
+"""Starts a worker that owes nothing to its starter: no parent, pipes or private variables."""
 
 import os
+import stat
 import sys
+
+from agent_notify import paths
+from agent_notify.spool.origin import DESKTOP_VARIABLES
+
+# The worker gets only these. Each session's proxies and secrets come with its own events.
+_KEPT = {
+    *DESKTOP_VARIABLES,
+    "HOME", "USER", "LOGNAME", "PATH", "LANG", "TZ", "TMPDIR", "XDG_DATA_DIRS", "XDG_STATE_HOME",
+    "PULSE_SERVER", "LD_LIBRARY_PATH", "ZELLIJ_SOCKET_DIR",
+    # Windows needs these.
+    "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "USERPROFILE", "USERNAME",
+    "APPDATA", "LOCALAPPDATA", "TEMP", "TMP",
+}  # fmt: skip
+_KEPT_PREFIXES = ("LC_", "AGENT_NOTIFY_", "WINE", "WIN_PD_")
+
+
+def make_doorbell(path: str) -> bool:
+    """Return whether something else was in its place, as after a restore from a backup."""
+    if sys.platform == "win32":
+        return False
+    is_there = os.path.lexists(path)
+    if is_there and stat.S_ISFIFO(os.lstat(path).st_mode):
+        return False
+    if is_there:
+        os.rename(path, f"{path}.{os.urandom(4).hex()}")
+    os.mkfifo(path, 0o600)
+    return is_there
 
 
 def detached(command: list[str], doorbell: str) -> None:
@@ -13,9 +41,15 @@ def detached(command: list[str], doorbell: str) -> None:
         null = subprocess.DEVNULL
 
         def spawn(flags: int) -> None:
-            home = os.path.dirname(command[0])
+            home, env = os.path.dirname(command[0]), _environment()
             subprocess.Popen(
-                command, stdin=null, stdout=null, stderr=null, cwd=home, creationflags=flags
+                command,
+                stdin=null,
+                stdout=null,
+                stderr=null,
+                cwd=home,
+                env=env,
+                creationflags=flags,
             )
 
         try:
@@ -23,18 +57,30 @@ def detached(command: list[str], doorbell: str) -> None:
         except PermissionError:
             spawn(flags)
     else:
-        if not os.path.exists(doorbell):
-            os.mkfifo(doorbell, 0o600)
         # With the pipe as its stdin, the worker counts as listening from its first moment.
-        stdio = enumerate([doorbell, os.devnull, os.devnull])
-        opens = [(os.POSIX_SPAWN_OPEN, fd, path, os.O_RDWR, 0) for fd, path in stdio]
+        streams = [os.open(path, os.O_RDWR) for path in (doorbell, os.devnull, os.devnull)]
+        env = _environment()
+        if child := os.fork():
+            os.waitpid(child, 0)
+            for stream in streams:
+                os.close(stream)
+            return
+        # An agent may kill all that descends from it, so the worker is this child's orphan.
         try:
-            os.posix_spawn(command[0], command, os.environ, file_actions=opens, setsid=True)
-        except NotImplementedError:  # Portable builds of Python, such as conda's, lack `setsid`.
-            import subprocess
+            os.setsid()
+            if not os.fork():
+                os.chdir("/")
+                for number, stream in enumerate(streams):
+                    os.dup2(stream, number)
+                    os.set_inheritable(number, True)
+                os.execve(command[0], command, env)
+        finally:
+            os._exit(0)
 
-            null = subprocess.DEVNULL
-            with open(doorbell, "r+b", buffering=0) as bell:
-                subprocess.Popen(
-                    command, stdin=bell, stdout=null, stderr=null, start_new_session=True
-                )
+
+def _environment() -> dict[str, str]:
+    names = [name for name in os.environ if name in _KEPT or name.startswith(_KEPT_PREFIXES)]
+    # Until setup has said where the settings are, this variable counts only if it leads to some.
+    if os.path.isdir(os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.devnull, paths.APP)):
+        names.append("XDG_CONFIG_HOME")
+    return {name: os.environ[name] for name in names}

@@ -8,6 +8,8 @@ import os
 
 TOOL_CALLS = "listening"  # The end of a tool call matters while a request is open.
 RETRIES = "retrying"  # A model request that succeeds matters after one that failed.
+MESSAGES = "messages"  # The end of a tool call is a chance to tell of a new message.
+AFTER_A_CALL = (TOOL_CALLS, MESSAGES)
 
 
 def put(state: str | os.PathLike[str], name: str) -> None:

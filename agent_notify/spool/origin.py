@@ -1,7 +1,16 @@
 """Notes where this process runs, before its parents can exit."""
 
 import os
+import sys
 import zlib
+
+from agent_notify import paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+HOST = "host"  # This file says which host a state folder or a login began on.
 
 DESKTOP_VARIABLES = (
     "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_SESSION_ID", "XDG_CURRENT_DESKTOP",
@@ -17,11 +26,52 @@ VARIABLES = (
     "TMUX", "TMUX_PANE", "ZELLIJ_SESSION_NAME", "ZELLIJ_PANE_ID", "KITTY_WINDOW_ID",
     "KITTY_LISTEN_ON", "WEZTERM_PANE", "WEZTERM_UNIX_SOCKET",
 )  # fmt: skip
+NETWORK_VARIABLES = (
+    "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy",
+    "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE",
+)  # fmt: skip
 
 
-def capture(parent: int = 0) -> dict[str, object]:
+def capture(state: str, parent: int = 0) -> dict[str, object]:
     """The fields of an `Origin`. `parent` replaces our own, where that is a short-lived shell."""
-    return {"env": variables(), "ancestors": _ancestors(parent or os.getppid())}
+    return {
+        "env": variables(),
+        "ancestors": _ancestors(parent or os.getppid()),
+        "host_id": host_id(),
+        "secrets": secrets(state, os.environ),
+    }
+
+
+def secrets(state: str, env: "Mapping[str, str]") -> dict[str, str]:
+    """The part of `env` that sending needs: the network's variables, and each ${NAME} in use."""
+    config = env.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    # Before any setup, the file is in one of two places. Asking platformdirs would be slow.
+    usual = [os.path.join(config, paths.APP, "config.toml"), os.path.join(state, "config.toml")]
+    pinned = paths.pinned_settings_file(state)
+    settings = "".join(map(read_small_file, [pinned] if pinned else usual))
+    named = [part.partition("}")[0] for part in settings.split("${")[1:]]
+    return {name: env[name] for name in (*NETWORK_VARIABLES, *named) if env.get(name)}
+
+
+def host_id() -> str:
+    """A name for this machine or container, within which process ids mean something."""
+    if sys.platform != "linux":
+        return sys.platform
+    try:
+        processes = os.readlink("/proc/self/ns/pid")
+    except OSError:
+        processes = ""
+    machine = f"{read_small_file('/etc/machine-id')} {os.uname().nodename} {processes}"
+    return f"{zlib.crc32(os.fsencode(machine)):08x}"
+
+
+def read_small_file(path: str) -> str:
+    """Its text, or "" if it cannot be read."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(65_536).decode(errors="replace")
+    except OSError:
+        return ""
 
 
 def variables() -> dict[str, str]:
@@ -36,10 +86,16 @@ def bus_address(env: dict[str, str]) -> str:
     return f"unix:path={runtime}/bus" if runtime and os.path.exists(f"{runtime}/bus") else ""
 
 
-def login() -> str:
-    """A name for this login, made from its session bus. Each has its own spool and worker."""
-    address = bus_address(variables()).partition(",guid=")[0]
-    return f"{zlib.crc32(os.fsencode(address)):08x}"
+def login(state: str) -> str:
+    """A name for this login, made from its session bus. Each has its own spool and worker.
+
+    The name includes the host, except on the first host to use the state folder. That keeps the
+    names which release 0.1.0 gave.
+    """
+    name = bus_address(variables()).partition(",guid=")[0]
+    if read_small_file(os.path.join(state, HOST)) not in ("", host_id()):
+        name += host_id()
+    return f"{zlib.crc32(os.fsencode(name)):08x}"
 
 
 def _ancestors(parent: int) -> list[int]:

@@ -1,7 +1,6 @@
 """Reads the spool's records, in this release's format or an earlier one."""
 
 import json
-import os
 from typing import Any
 
 from agent_notify import __version__
@@ -36,12 +35,10 @@ def read(path: str) -> Record:
         return {}
 
 
-def is_from_a_newer_release(record: Record) -> bool:
-    """Whether a newer release that is still installed wrote it."""
+def is_newer(release: object) -> bool:
     try:
-        is_newer = _numbers(record["release"]) > _numbers(__version__)
-        return is_newer and os.path.exists(record["python"])
-    except (LookupError, ValueError, AttributeError, TypeError):
+        return _numbers(str(release)) > _numbers(__version__)
+    except ValueError:
         return False
 
 

@@ -4,26 +4,29 @@ Nothing here takes a lock or waits, so no fault in the worker can hold up an age
 """
 
 import os
+import stat
 import sys
 import time
 import zlib
 
 from agent_notify import __version__, files
-from agent_notify.spool import lean_json, origin
+from agent_notify.spool import lean_json, markers, origin
 
 FORMAT = 2  # `reading` also reads format 1.
 MOST_RECORDS = 5000
 START_SECONDS = 5
+TROUBLE = "trouble."
 PROBE = "agent_notify_probe"  # The field of a payload that only tests the way to the worker.
 
 
 class Spool:
     def __init__(self, state: str | os.PathLike[str], login: str = "") -> None:
         self.state = os.path.abspath(state)
-        self.login = login or origin.login()
+        self.login = login or origin.login(self.state)
         self.folder = os.path.join(self.state, "desks", self.login)
         self.records = os.path.join(self.folder, "spool")
         self.starting = os.path.join(self.folder, "starting")
+        self.bus = os.path.join(self.folder, "bus")  # It holds the address of the session bus.
         self.lost = os.path.join(self.folder, "lost")
         self.doorbell = os.path.join(self.folder, "doorbell")
         if sys.platform == "win32":
@@ -32,6 +35,25 @@ class Spool:
     def prepare(self) -> None:
         for folder in (self.state, os.path.dirname(self.folder), self.folder, self.records):
             files.make_private_folder(folder)
+            if os.stat(folder).st_mode & 0o700 != 0o700:
+                os.chmod(folder, 0o700)
+                self.note_trouble("folder")
+        for folder in (self.state, self.folder):
+            _create(os.path.join(folder, origin.HOST), origin.host_id())
+        if self.login == origin.login(self.state):
+            # A bus that restarts at the same place has a new id, which would be refused.
+            _create(self.bus, origin.bus_address(origin.variables()).partition(",guid=")[0])
+
+    def is_of_this_host(self) -> bool:
+        host = origin.read_small_file(os.path.join(self.folder, origin.HOST))
+        return host in ("", origin.host_id())
+
+    def note_trouble(self, name: str) -> None:
+        """Leave word for `doctor` of something that went wrong, and was got over."""
+        try:
+            markers.put(self.folder, f"{TROUBLE}{name}")
+        except OSError:
+            return
 
     def put(self, record: dict[str, object], tag: str = "") -> str:
         """Store `record` whole or not at all, and return its path, which holds `tag`."""
@@ -52,8 +74,9 @@ class Spool:
         names = sorted(name for name in os.listdir(self.records) if name.endswith(".json"))
         return [os.path.join(self.records, name) for name in names]
 
-    def wake_or_start(self) -> None:
-        if not self.wake():
+    def wake_or_start(self, for_any_host: bool = False) -> None:
+        """Another host starts its own worker, unless a person is waiting for a reply from it."""
+        if not self.wake() and (for_any_host or self.is_of_this_host()):
             self.start()
 
     def wake(self) -> bool:
@@ -64,6 +87,8 @@ class Spool:
             # Windows calls a pipe invalid while the worker has yet to hear the ring before ours.
             return sys.platform == "win32" and not isinstance(error, FileNotFoundError)
         try:
+            if sys.platform != "win32" and not stat.S_ISFIFO(os.fstat(bell).st_mode):
+                return False
             os.write(bell, bytes(64))
         except BlockingIOError:  # The pipe is full of unheard rings, so the worker is stopped.
             self._trim()
@@ -81,6 +106,8 @@ class Spool:
             from agent_notify.spool import launch
 
             self._trim()
+            if launch.make_doorbell(self.doorbell):
+                self.note_trouble("doorbell")
             # -E and -P keep a project's own json.py or socket.py out of the worker.
             flags = ["-E", "-P", "-X", "utf8", "-m", "agent_notify"]
             launch.detached([python, *flags, "worker", self.state, self.login], self.doorbell)
@@ -101,6 +128,15 @@ class Spool:
         for path in self.pending()[:-MOST_RECORDS]:
             self.note_loss()
             files.delete(path)
+
+
+def _create(path: str, text: str) -> None:
+    """Write the file, unless it is there already."""
+    try:
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(os.fsencode(text))
+    except FileExistsError:
+        return
 
 
 def reply_to(path: str) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from agent_notify import files
 from agent_notify.core.notices import Delivery, Notice, Snooze
 from agent_notify.core.session import Session
 from agent_notify.core.terminal import Terminal
@@ -51,6 +52,11 @@ class History:
         self.state = state
         self.db = database.connect(state / FILE, MIGRATIONS)
         self.db.execute("PRAGMA foreign_keys = ON")
+        self._identity = files.identity(state / FILE)
+
+    def is_replaced(self) -> bool:
+        """Whether the file that this has open was deleted, or another put in its place."""
+        return files.identity(self.state / FILE) != self._identity
 
     def transaction(self) -> AbstractContextManager[None]:
         return database.transaction(self.db)
@@ -122,17 +128,20 @@ class History:
         """
         return int(self.db.execute(query, (since, until, scope, json.dumps(kinds))).fetchone()[0])
 
-    def save_delivery(self, delivery: Delivery) -> None:
-        self.db.execute(
+    def save_delivery(self, delivery: Delivery, takes_over: bool = False) -> bool:
+        """Return False if another login has the delivery, unless this one `takes_over`."""
+        saved = self.db.execute(
             """
             INSERT INTO deliveries VALUES (:token, :channel, :login, :target, :due, :status,
                 :reason, :explanation, :handle, :attempts)
             ON CONFLICT (token, channel) DO UPDATE
-            SET (target, due, status, reason, explanation, handle, attempts)
-                = (:target, :due, :status, :reason, :explanation, :handle, :attempts)
+            SET (desk, target, due, status, reason, explanation, handle, attempts)
+                = (:login, :target, :due, :status, :reason, :explanation, :handle, :attempts)
+            WHERE desk = :login OR :takes_over
             """,
-            vars(delivery),
+            vars(delivery) | {"takes_over": takes_over},
         )
+        return saved.rowcount > 0
 
     def deliveries(self, token: str) -> list[Delivery]:
         rows = self.db.execute("SELECT * FROM deliveries WHERE token = ? ORDER BY rowid", (token,))
@@ -141,6 +150,63 @@ class History:
     def unfinished_deliveries(self, login: str) -> list[Delivery]:
         query = "SELECT * FROM deliveries WHERE desk = ? AND due IS NOT NULL ORDER BY +rowid"
         return [Delivery(*row) for row in self.db.execute(query, (login,))]
+
+    def due_deliveries(self, login: str, now: float, but: list[str], most: int) -> list[Delivery]:
+        """The longest overdue come first. Those on the channels in `but` are left out."""
+        query = """
+            SELECT * FROM deliveries WHERE desk = ? AND due <= ?
+            AND channel NOT IN (SELECT value FROM json_each(?)) ORDER BY due LIMIT ?
+        """
+        return [
+            Delivery(*row) for row in self.db.execute(query, (login, now, json.dumps(but), most))
+        ]
+
+    def next_due(self, login: str, after: float) -> float | None:
+        query = "SELECT min(due) FROM deliveries WHERE desk = ? AND due > ? AND due < 1e12"
+        due: float | None = self.db.execute(query, (login, after)).fetchone()[0]
+        return due
+
+    def count_unfinished(self, login: str) -> int:
+        query = "SELECT count(*) FROM deliveries WHERE desk = ? AND due IS NOT NULL"
+        return int(self.db.execute(query, (login,)).fetchone()[0])
+
+    def retry_now(self, login: str, channel: str, now: float) -> None:
+        query = """
+            UPDATE deliveries SET due = :now
+            WHERE desk = :login AND due > :now AND channel = :channel AND status = 'rejected'
+        """
+        self.db.execute(query, {"login": login, "channel": channel, "now": now})
+
+    def move_banners(self, old: str, new: str, open_tokens: list[str], now: float) -> bool:
+        """Queue for another login what is yet to be shown, and the open waits that were."""
+        queue = """
+            UPDATE deliveries
+            SET desk = :new, due = :now, status = 'queued', reason = '', explanation = '',
+                handle = ''
+            WHERE +desk = :old AND channel = 'desktop'
+        """
+        values = {"old": old, "new": new, "now": now, "open": json.dumps(open_tokens)}
+        untold = "desk = :old AND due IS NOT NULL AND status IN ('queued', 'rejected')"
+        shown = "token IN (SELECT value FROM json_each(:open)) AND handle != ''"
+        return (
+            sum(
+                self.db.execute(f"{queue} AND {which}", values).rowcount
+                for which in (untold, shown)
+            )
+            > 0
+        )
+
+    def recent_problems(self, since: float) -> list[str]:
+        query = """
+            SELECT explanation FROM notices JOIN deliveries USING (token)
+            WHERE at > ? AND kind = 'problem' GROUP BY explanation ORDER BY max(at) DESC
+        """
+        return [text for (text,) in self.db.execute(query, (since,))]
+
+    def set_aside_session(self, key: str) -> None:
+        query = "SELECT rowid, data FROM sessions WHERE key = ?"
+        for number, data in self.db.execute(query, (key,)).fetchall():
+            self._set_aside("sessions", number, data)
 
     def reconsider(self, now: float) -> set[str]:
         """Make due what a snooze or a setting may have put off. Return the logins it is for."""
@@ -192,7 +258,7 @@ class History:
         for number, data in self.db.execute(query, values).fetchall():
             try:
                 found.append(build(json.loads(data)))
-            except (ValueError, LookupError, TypeError, AttributeError):
+            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 self._set_aside(table, number, data)
         return found
 

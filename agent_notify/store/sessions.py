@@ -21,7 +21,7 @@ def still_open(sessions: list[Session], now: float) -> list[Session]:
 
     def is_open(session: Session) -> bool:
         is_current = latest[session.pid] is session or _rank(session) == 0
-        return now - session.updated < DAY or (bool(session.process_start) and is_current)
+        return now - session.updated < DAY or (processes.is_visible(session) and is_current)
 
     return [each for each in sessions if is_open(each) and processes.is_alive(each)]
 
@@ -29,7 +29,7 @@ def still_open(sessions: list[Session], now: float) -> list[Session]:
 def has_quit(history: History, session: Session) -> bool:
     """Whether its terminal has left the shared daemon that it runs in, which no event reports."""
     terminal = history.terminal(session.key)
-    if not (terminal.shared and terminal.pids):
+    if not (terminal.shared and terminal.pids and processes.is_this_host(session.host_id)):
         return False
     return processes.start_time(terminal.pids[0]) != terminal.started[0]
 

@@ -1,7 +1,11 @@
 """Dataclasses as the JSON that is stored, which an earlier or a later release may have written."""
 
 import json
-from typing import Any, TypeVar
+from collections.abc import Hashable
+from dataclasses import fields
+from functools import cache
+from types import UnionType
+from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 
 from agent_notify.core.events import Origin
 from agent_notify.core.notices import Notice
@@ -15,7 +19,7 @@ _STORED_AS: dict[type, dict[str, str]] = {
     Wait: {"hinted": "echoed", "confirmed": "witnessed", "must_tell": "owed"},
     Notice: {"agent_label": "name", "terminal": "place"},
 }
-_NEVER_STORED = ("cwd", "transcript", "home", "arguments", "wants_title", "is_examined")
+_NEVER_STORED = ("cwd", "transcript", "home", "arguments", "wants_title", "is_examined", "secrets")
 
 
 def dump(value: object) -> str:
@@ -23,10 +27,15 @@ def dump(value: object) -> str:
 
 
 def build(kind: type[T], data: dict[str, Any]) -> T:
-    """Make the dataclass, ignoring any field that it does not have."""
-    stored_as = _STORED_AS.get(kind, {})
-    names = {stored_as.get(name, name): name for name in vars(kind)["__dataclass_fields__"]}
-    return kind(**{names[key]: value for key, value in data.items() if key in names})
+    """Make the dataclass, ignoring any field that it lacks. Raises TypeError for a wrong value."""
+    known, values = _stored_fields(cast(Hashable, kind)), {}
+    for key, value in data.items():
+        if key in known:
+            name, types = known[key]
+            if not isinstance(value, types):
+                raise TypeError(name)
+            values[name] = value
+    return kind(**values)
 
 
 def build_session(data: dict[str, Any]) -> Session:
@@ -39,7 +48,24 @@ def build_session(data: dict[str, Any]) -> Session:
     return build(Session, data | {"origin": origin, "wait": wait, "requests": requests})
 
 
+@cache
+def _stored_fields(kind: Any) -> dict[str, tuple[str, tuple[type, ...]]]:
+    """By its stored name, each field's own name and the types that it may have."""
+    stored_as = _STORED_AS.get(kind, {})
+    return {
+        stored_as.get(each.name, each.name): (each.name, _types(each.type)) for each in fields(kind)
+    }
+
+
+def _types(annotation: Any) -> tuple[type, ...]:
+    if isinstance(annotation, UnionType):
+        return tuple(each for part in get_args(annotation) for each in _types(part))
+    if get_origin(annotation) is Literal:
+        return (str,)
+    return (int, float) if annotation is float else (get_origin(annotation) or annotation,)
+
+
 def _fields(value: object) -> dict[str, Any]:
     stored_as = _STORED_AS.get(type(value), {})
-    fields = vars(value).items()
-    return {stored_as.get(name, name): each for name, each in fields if name not in _NEVER_STORED}
+    items = vars(value).items()
+    return {stored_as.get(name, name): each for name, each in items if name not in _NEVER_STORED}

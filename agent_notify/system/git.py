@@ -4,7 +4,15 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from agent_notify.system.patience import Patience
 from agent_notify.text import label
+
+_patience = Patience(1.0)
+
+
+def project_and_branch(cwd: str, working_folder: str = "") -> tuple[str, str]:
+    """Raises TimeoutError for a folder that does not answer."""
+    return _patience.call(cwd, lambda: (project(cwd), branch(working_folder or cwd)))
 
 
 def project(cwd: str) -> str:

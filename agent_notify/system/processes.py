@@ -10,11 +10,13 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from agent_notify.core.events import Origin
 from agent_notify.core.session import Session
+from agent_notify.spool import origin
 from agent_notify.spool.origin import VARIABLES
 
 if TYPE_CHECKING:
@@ -26,19 +28,41 @@ _NOBODY: list[Process] = []
 
 
 def is_alive(session: Session) -> bool:
-    """A session whose process is not known is taken to be alive."""
-    if not session.process_start:
+    """A process that is not known, or cannot be seen from here, is taken to be alive."""
+    if not is_visible(session):
         return True
-    return session.process_start != GONE and session.process_start == start_time(session.pid)
+    return session.process_start != GONE and start_time(session.pid) in (session.process_start, 0)
+
+
+def is_visible(session: Session) -> bool:
+    return bool(session.process_start) and is_this_host(session.host_id)
+
+
+@cache
+def is_this_host(host_id: str) -> bool:
+    return host_id in ("", origin.host_id())
 
 
 def start_time(pid: int) -> float:
-    """When `pid` started, on a scale that setting the clock does not move; or GONE."""
-    if sys.platform == "linux":
-        fields = _stat(pid)
-        is_running = fields and fields[0] != b"Z"
-        return int(fields[19]) / os.sysconf("SC_CLK_TCK") if is_running else GONE
-    return next((ask(process.create_time, GONE) for process in existing([pid])), GONE)
+    """When `pid` started, on a scale that setting the clock does not move.
+
+    It is GONE if there is no such process, and 0 if there is one that we may not look at.
+    """
+    if sys.platform != "linux":
+        return next((ask(process.create_time, 0.0) for process in existing([pid])), GONE)
+    if fields := _stat(pid):
+        return GONE if fields[0] == b"Z" else int(fields[19]) / os.sysconf("SC_CLK_TCK")
+    try:
+        os.getsid(pid or -1)
+    except (OSError, OverflowError):
+        return GONE
+    return 0
+
+
+def environment_of(session: Session) -> dict[str, str]:
+    """That of the agent's process, or nothing if it cannot be read."""
+    is_there = is_visible(session) and is_alive(session)
+    return next(map(environment, existing([session.pid])), {}) if is_there else {}
 
 
 def age(pid: int) -> float:
@@ -56,11 +80,13 @@ def children(pid: int) -> list[int]:
     return [child.pid for parent in existing([pid]) for child in ask(parent.children, _NOBODY)]
 
 
-def complete_ancestors(origin: Origin) -> None:
-    """Where there is no /proc, the hook could name only its parent."""
-    if len(origin.ancestors) == 1 and not os.path.exists("/proc/self/stat"):
-        for parent in list(existing(origin.ancestors)):
-            origin.ancestors += [each.pid for each in ask(parent.parents, _NOBODY)]
+def complete_ancestors(came_from: Origin) -> None:
+    """Where there is no /proc, the hook could name only its parent. Another host's ids are void."""
+    if not is_this_host(came_from.host_id):
+        came_from.ancestors = []
+    elif len(came_from.ancestors) == 1 and not os.path.exists("/proc/self/stat"):
+        for parent in list(existing(came_from.ancestors)):
+            came_from.ancestors += [each.pid for each in ask(parent.parents, _NOBODY)]
 
 
 def ask(question: Callable[[], T], otherwise: T) -> T:

@@ -1,10 +1,11 @@
 """Runs blocking work beside the event loop."""
 
 import asyncio
-import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
+
+from agent_notify.system.patience import start_thread
 
 T = TypeVar("T")
 
@@ -12,13 +13,5 @@ T = TypeVar("T")
 async def in_thread(work: Callable[[], T]) -> T:
     """Each piece gets its own thread. Hung ones would fill asyncio's pool, and delay the exit."""
     result: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            result.set_result(work())
-        except Exception as error:
-            result.set_exception(error)
-
-    result.set_running_or_notify_cancel()
-    threading.Thread(target=run, daemon=True).start()
+    start_thread(work, result)
     return await asyncio.wrap_future(result)

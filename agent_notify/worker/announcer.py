@@ -33,7 +33,7 @@ class Announcer:
         session.headless = session.headless or event.headless
         session.title = label(event.title or session.title) if session.wants_title else ""
         if event.text:
-            is_shown = self._preferences.shows(session.agent, "full")
+            is_shown = self._preferences.shows(session, "full")
             event.text = label(event.text, 400) if is_shown else ""
         before, was_open = session.wait, session.open_requests
         was_doubted, was_dismissed = session.doubted_requests, bool(before and before.dismissed)

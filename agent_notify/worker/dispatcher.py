@@ -1,4 +1,4 @@
-"""Takes each delivery that is due, gathers the facts, and does what `policy.decide` says.
+"""Takes a delivery that is due, gathers the facts, and does what `policy.decide` says.
 
 A delivery is marked `sending` before anything leaves, and only a certain rejection is tried again,
 so a notification goes out at most once on each channel.
@@ -7,6 +7,7 @@ so a notification goes out at most once on each channel.
 import asyncio
 import time
 from collections.abc import Callable
+from functools import partial
 
 from agent_notify import terminals
 from agent_notify.channels.base import Channel
@@ -15,12 +16,12 @@ from agent_notify.core import policy, wording
 from agent_notify.core.notices import Delivery, Notice
 from agent_notify.core.policy import Decision, Facts
 from agent_notify.core.requests import UNNAMED
+from agent_notify.store import logins
 from agent_notify.store.history import History
 from agent_notify.system import probes
 from agent_notify.worker.locator import Locator
 from agent_notify.worker.preferences import Preferences
-from agent_notify.worker.scheduler import Scheduler
-from agent_notify.worker.tasks import Tasks
+from agent_notify.worker.secrets import Secrets
 
 
 class Dispatcher:
@@ -28,32 +29,19 @@ class Dispatcher:
         self,
         history: History,
         preferences: Preferences,
-        scheduler: Scheduler,
         locator: Locator,
-        tasks: Tasks,
+        secrets: Secrets,
         clock: Callable[[], float],
     ) -> None:
-        self._history, self._preferences, self._scheduler = history, preferences, scheduler
-        self._locator, self._tasks, self._clock = locator, tasks, clock
-        self._busy_queues: set[tuple[str, str]] = set()
+        self._history, self._preferences = history, preferences
+        self._locator, self._secrets, self._clock = locator, secrets, clock
+        self._failing: set[str] = set()  # The channels whose last attempt was rejected.
 
-    def tick(self, now: float) -> float | None:
-        due, next_due = self._scheduler.due(now)
-        for delivery in due:
-            notice = self._history.notice(delivery.token)
-            if notice and (queue := _queue(notice, delivery)) not in self._busy_queues:
-                self._busy_queues.add(queue)
-                self._tasks.start(self._work_on(delivery, queue))
-        return next_due
+    async def dispatch(self, delivery: Delivery, crowding: float) -> None:
+        with probes.asking_once():
+            await self._take_steps(delivery, crowding)
 
-    async def _work_on(self, delivery: Delivery, queue: tuple[str, str]) -> None:
-        try:
-            with probes.asking_once():
-                await self._dispatch(delivery)
-        finally:
-            self._busy_queues.remove(queue)
-
-    async def _dispatch(self, delivery: Delivery) -> None:
+    async def _take_steps(self, delivery: Delivery, crowding: float) -> None:
         facts = None
         # The notice is read again after each step, since its wait may have ended meanwhile.
         while notice := self._history.notice(delivery.token):
@@ -61,13 +49,13 @@ class Dispatcher:
             if channel:
                 notice = notice.for_kinds(channel.rules.kinds)
             facts = facts or self._facts(notice, channel)
-            facts.now = self._clock()
+            facts.now, facts.crowding = self._clock(), crowding
             decision = policy.decide(notice, delivery, facts)
             if decision.action == "probe":
                 await self._probe(decision.reason, notice, facts)
             elif decision.action == "withdraw":
                 if channel:
-                    await channel.withdraw(delivery.handle)
+                    await channel.for_session(self._secrets.of(notice)).withdraw(delivery.handle)
                 delivery.handle = ""
             elif decision.action == "send" and channel:
                 await self._send(notice, delivery, channel, decision, facts)
@@ -75,6 +63,8 @@ class Dispatcher:
                 _note_reason(delivery, decision.reason, is_open=decision.action == "defer")
                 delivery.due, delivery.target = decision.until, decision.target or delivery.target
                 self._history.save_delivery(delivery)
+                if delivery.reason == "no_bus":
+                    logins.move_stranded_banners(self._history)
                 return
 
     def _facts(self, notice: Notice, channel: Channel | None) -> Facts:
@@ -110,33 +100,35 @@ class Dispatcher:
     ) -> None:
         terminal = await self._locator.terminal(notice.terminal)
         alert = wording.alert(notice, decision.detail)._replace(stays=decision.stays)
-        facts.outcome = await channel.send(alert, terminal, lambda: self._claim(delivery))
-        if facts.outcome:
-            delivery.take_outcome(facts.outcome)
-            self._history.save_delivery(delivery)
+        channel = channel.for_session(self._secrets.of(notice))
+        outcome = await channel.send(alert, terminal, partial(self._claim, delivery))
+        # The claim fails if the wait has ended, or if another login has taken the delivery.
+        facts.outcome = outcome or wording.suppressed("answered")
+        if not outcome:
+            return
+        delivery.take_outcome(outcome)
+        self._history.save_delivery(delivery)
+        if outcome.status == "rejected":
+            self._failing.add(channel.name)
+        elif outcome.status == "submitted" and channel.name in self._failing:
+            self._failing.remove(channel.name)
+            self._history.retry_now(delivery.login, channel.name, self._clock())
 
-    def _claim(self, delivery: Delivery) -> bool:
+    def _claim(self, delivery: Delivery, handle: str) -> bool:
         """A channel that falls back to another way of sending claims the delivery a second time."""
         notice = self._history.notice(delivery.token)
         if not notice or (delivery.status != "sending" and policy.is_called_off(notice, delivery)):
             return False
-        delivery.status = "sending"
+        delivery.status, delivery.handle = "sending", handle
         delivery.attempts += 1
         delivery.target = min(delivery.target, self._clock())
-        self._history.save_delivery(delivery)
-        return True
-
-
-def _queue(notice: Notice, delivery: Delivery) -> tuple[str, str]:
-    """Deliveries in one queue go in order, so that one banner is gone before the next appears."""
-    is_ordered = notice.session_key and (notice.is_wait or delivery.channel == "desktop")
-    return notice.session_key if is_ordered else notice.token, delivery.channel
+        return self._history.save_delivery(delivery)
 
 
 def _note_reason(delivery: Delivery, reason: str, is_open: bool) -> None:
     """A receipt keeps what has already happened, which says more than why nothing else will."""
     if reason == "worker_lost":
-        delivery.take_outcome(wording.WORKER_LOST)
+        delivery.take_outcome(wording.WORKER_LOST._replace(handle=delivery.handle))
     elif reason == policy.QUEUED_AGAIN:
         delivery.status, delivery.reason, delivery.explanation = "queued", "", ""
     elif reason and (delivery.status == "queued" or (delivery.status == "suppressed" and is_open)):

@@ -6,15 +6,18 @@ from pathlib import Path
 from agent_notify.channels.expo import tickets
 from agent_notify.channels.remote import within_deadline
 from agent_notify.worker.preferences import Preferences
+from agent_notify.worker.secrets import Secrets
 from agent_notify.worker.tasks import Tasks
 
 PAUSE = 60.0  # Without it, a state folder that cannot be written would make the worker spin.
 
 
 class ExpoTickets:
-    def __init__(self, state: Path, preferences: Preferences, tasks: Tasks) -> None:
+    def __init__(
+        self, state: Path, preferences: Preferences, secrets: Secrets, tasks: Tasks
+    ) -> None:
         self._state, self._preferences, self._tasks = state, preferences, tasks
-        self._not_before = 0.0
+        self._secrets, self._not_before = secrets, 0.0
 
     def tick(self, now: float) -> float | None:
         due = tickets.next_due(self._state)
@@ -28,4 +31,4 @@ class ExpoTickets:
     async def _fetch(self) -> None:
         push = self._preferences.settings("").push
         with suppress(Exception):
-            await within_deadline(lambda: tickets.fetch(push, self._state))
+            await within_deadline(lambda: tickets.fetch(push, self._state, self._secrets.latest))

@@ -8,12 +8,17 @@ from agent_notify import terminals
 from agent_notify.core.events import Origin
 from agent_notify.core.terminal import Terminal
 from agent_notify.store.history import History
+from agent_notify.system.threads import in_thread
 from agent_notify.worker.tasks import Tasks
+
+SEARCH_WITHIN = 5.0
+AT_ONCE = 8
 
 
 class Locator:
     def __init__(self, history: History, tasks: Tasks, clock: Callable[[], float]) -> None:
         self._history, self._tasks, self._clock = history, tasks, clock
+        self._turns = asyncio.Semaphore(AT_ONCE)
         self._searches: dict[str, asyncio.Task[None]] = {}
 
     def locate(self, name: str, origin: Origin, cwd: str, at_prompt: bool = False) -> None:
@@ -34,8 +39,12 @@ class Locator:
         try:
             if earlier:
                 await asyncio.wait([earlier])
-            found = await asyncio.to_thread(search, self._history.terminal(name))
+            async with self._turns:
+                previous = self._history.terminal(name)
+                found = await asyncio.wait_for(in_thread(partial(search, previous)), SEARCH_WITHIN)
             self._history.save_terminal(name, found, self._clock())
+        except TimeoutError:
+            return  # A folder or a process hangs. The alert goes out without a way back.
         finally:
             if self._searches[name] is asyncio.current_task():
                 del self._searches[name]

@@ -8,13 +8,14 @@ import signal
 import sqlite3
 import sys
 import time
-from contextlib import aclosing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import aclosing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 import agent_notify
-from agent_notify import files, paths
+from agent_notify import files
 from agent_notify.errors import UserError
 from agent_notify.spool import origin
 from agent_notify.spool.records import Spool
@@ -37,7 +38,7 @@ def main(state: str, login: str) -> int:
     lock = FileLock(Path(spool.folder, "worker.lock"), mode=0o600)
     try:
         # A worker that is leaving has already stopped answering the bell, but holds the lock.
-        with lock.acquire(timeout=2):
+        with lock.acquire(timeout=5), _noting_a_kill(spool):
             successor = _work(spool)
     except Timeout:
         files.delete(spool.starting)
@@ -74,27 +75,34 @@ def _work(spool: Spool) -> str:
 
 
 async def _serve(spool: Spool) -> str:
-    code = files.stamp(CODE)
-    pipeline = Pipeline(spool, Path(paths.settings_file()))
+    pipeline = Pipeline(spool)
     gc.freeze()
     gc.enable()
+    code, bell, lock = files.stamp(CODE), files.identity(spool.doorbell), _lock_identity(spool)
+
+    def is_outdated() -> bool:
+        is_deaf = sys.platform != "win32" and files.identity(spool.doorbell) != bell
+        return is_deaf or files.stamp(CODE) != code or pipeline.history.is_replaced()
+
     async with doorbell.listening(spool.doorbell, pipeline.tasks.wake), aclosing(pipeline):
         files.delete(spool.starting)
-        await _run(pipeline, spool, code)
-        if _is_purged(spool):
+        await _run(pipeline, lambda: _is_purged(spool) or is_outdated())
+        # If the folder was deleted and made again, another worker has it by now.
+        if _is_purged(spool) or _lock_identity(spool) != lock:
             pipeline.withdraw_everything()
             return ""
-    if files.stamp(CODE) == code:
-        return ""
-    await asyncio.sleep(1)  # An installer may still be writing.
+        if not is_outdated():
+            return ""
+    if files.stamp(CODE) != code:
+        await asyncio.sleep(1)  # An installer may still be writing.
     return sys.executable if os.path.exists(CODE) else ""
 
 
-async def _run(pipeline: Pipeline, spool: Spool, code: tuple[int, ...]) -> None:
-    """Run until nothing has been showing or due for a while, or until a purge or an upgrade."""
+async def _run(pipeline: Pipeline, must_stop: Callable[[], bool]) -> None:
+    """Run until nothing has been showing or due for a while."""
     linger = float(os.environ.get("AGENT_NOTIFY_LINGER") or LINGER)
     last_needed = time.monotonic()
-    while not _is_purged(spool) and files.stamp(CODE) == code:
+    while not must_stop():
         due = pipeline.step()
         if due is not None or pipeline.is_busy():
             last_needed = time.monotonic()
@@ -102,6 +110,26 @@ async def _run(pipeline: Pipeline, spool: Spool, code: tuple[int, ...]) -> None:
             return
         pause = LOOK_EVERY if due is None else due - time.time()
         await pipeline.tasks.sleep(max(0, min(pause, LOOK_EVERY, linger)))
+
+
+def _lock_identity(spool: Spool) -> tuple[int, ...]:
+    return files.identity(Path(spool.folder, "worker.lock"))
+
+
+@contextmanager
+def _noting_a_kill(spool: Spool) -> Iterator[None]:
+    """A marker that is still there when a worker starts shows that the last one was killed."""
+    marker = Path(spool.folder, "running")
+    if marker.exists():
+        spool.note_trouble("killed")
+    with suppress(OSError):
+        marker.touch()
+    lock = _lock_identity(spool)
+    try:
+        yield
+    finally:
+        if _lock_identity(spool) == lock:
+            files.delete(marker)
 
 
 def _is_purged(spool: Spool) -> bool:
@@ -115,10 +143,6 @@ def _leave_the_agent(spool: Spool) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if sys.platform != "win32":
         os.closerange(3, 1024)
-    bus = Path(spool.folder, "bus")
-    with suppress(OSError):
-        if origin.login() == spool.login:
-            bus.write_bytes(os.fsencode(origin.bus_address(origin.variables())))
-        else:  # It was started on behalf of a session in another login.
-            os.environ.pop("XDG_RUNTIME_DIR", None)
-            os.environ["DBUS_SESSION_BUS_ADDRESS"] = os.fsdecode(bus.read_bytes())
+    if origin.login(spool.state) != spool.login:  # It was started on behalf of another login.
+        os.environ.pop("XDG_RUNTIME_DIR", None)
+        os.environ["DBUS_SESSION_BUS_ADDRESS"] = origin.read_small_file(spool.bus)

@@ -26,6 +26,7 @@ def of_session(session: Session, kind: str, at: float, request_id: str) -> Notic
         headless=session.headless,
         in_quiet_folder=session.in_quiet_folder,
         installed=session.installed,
+        variable_names=session.variable_names,
         terminal=session.key,
     )
 

@@ -1,5 +1,7 @@
 """Builds the worker's parts, and lists the stages that every step runs, in order."""
 
+import logging
+import sqlite3
 import time
 from collections import deque
 from collections.abc import Callable
@@ -11,6 +13,7 @@ from agent_notify.channels.desktop.banners import Banners
 from agent_notify.spool.records import Spool
 from agent_notify.store.history import History
 from agent_notify.worker.announcer import Announcer
+from agent_notify.worker.backlog import Backlog
 from agent_notify.worker.dispatcher import Dispatcher
 from agent_notify.worker.expo_tickets import ExpoTickets
 from agent_notify.worker.locator import Locator
@@ -19,8 +22,9 @@ from agent_notify.worker.markers import Markers
 from agent_notify.worker.preferences import Preferences
 from agent_notify.worker.queries import Queries
 from agent_notify.worker.scheduler import Scheduler
+from agent_notify.worker.secrets import Secrets
 from agent_notify.worker.sources.reactions import ReactionSource
-from agent_notify.worker.sources.spool import SpoolSource
+from agent_notify.worker.sources.spool import SpoolSource, Superseded
 from agent_notify.worker.tasks import Tasks
 from agent_notify.worker.tracker import Tracker
 from agent_notify.worker.unread import UnreadMessages
@@ -44,7 +48,6 @@ class Pipeline:
     def __init__(
         self,
         spool: Spool,
-        settings_file: Path,
         connect: Connect = desktop.connect,
         clock: Callable[[], float] = time.time,
     ) -> None:
@@ -55,36 +58,46 @@ class Pipeline:
         self.tasks = tasks = Tasks()
         self.banners = banners = Banners(connect(state, self._on_reaction))
         log = Log(history, login, clock)
-        self.preferences = preferences = Preferences(state, settings_file, banners, log)
-        locator = Locator(history, tasks, clock)
+        self.preferences = preferences = Preferences(state, banners, log)
+        locator, secrets = Locator(history, tasks, clock), Secrets(history)
         scheduler = Scheduler(history, preferences, login)
         announcer = Announcer(history, preferences, scheduler, log, clock)
         self.tracker = tracker = Tracker(history, preferences, announcer, log, login, clock)
         queries = Queries(
-            history, preferences, scheduler, tracker, locator, log, login, tasks.wake, clock
+            history,
+            preferences,
+            scheduler,
+            tracker,
+            locator,
+            secrets,
+            log,
+            login,
+            tasks.wake,
+            clock,
         )
         unread = UnreadMessages(history, scheduler, login, clock)
 
         self._sources: list[Source] = [
-            SpoolSource(spool, history, tracker, queries, unread, locator, log, tasks),
+            SpoolSource(spool, history, tracker, queries, unread, locator, secrets, log, tasks),
             ReactionSource(self._reactions, banners, history, tracker, locator, tasks),
         ]
-        self._dispatcher = Dispatcher(history, preferences, scheduler, locator, tasks, clock)
+        dispatcher = Dispatcher(history, preferences, locator, secrets, clock)
+        self._backlog = Backlog(history, dispatcher, tasks, login)
         self._stages: list[Stage] = [
             Upkeep(history, preferences, scheduler, tracker, spool),
             *self._sources,
             tracker,
             Visits(tracker, locator, tasks, clock),
             unread,
-            self._dispatcher,
-            ExpoTickets(state, preferences, tasks),
+            self._backlog,
+            ExpoTickets(state, preferences, secrets, tasks),
             Markers(history, tracker),
         ]
 
     def step(self) -> float | None:
         """Run each stage once, and return when the next step is due."""
         self.tasks.raise_fatal_error()
-        times = [stage.tick(self._clock()) for stage in self._stages]
+        times = [self._run(stage) for stage in self._stages]
         return min((due for due in times if due is not None), default=None)
 
     def is_busy(self) -> bool:
@@ -92,12 +105,22 @@ class Pipeline:
 
     def withdraw_everything(self) -> None:
         self.tracker.end(self.tracker.sessions.values(), quit=True)
-        self._dispatcher.tick(self._clock())
+        self._backlog.tick(self._clock())
 
     async def aclose(self) -> None:
         await self.tasks.finish()
         await self.banners.close()
         self.history.db.close()
+
+    def _run(self, stage: Stage) -> float | None:
+        """A fault in one stage stops no other. One in the history is the worker's to deal with."""
+        try:
+            return stage.tick(self._clock())
+        except (sqlite3.Error, Superseded):
+            raise
+        except Exception:
+            logging.exception("%s failed", type(stage).__name__)
+            return None
 
     def _on_reaction(self, token: str, reaction: str) -> None:
         self._reactions.append((token, reaction))

@@ -10,16 +10,17 @@ from agent_notify.channels.desktop.banners import Banners
 from agent_notify.channels.desktop.channel import DesktopChannel
 from agent_notify.core import policy
 from agent_notify.core.notices import DETAILS
+from agent_notify.core.session import Session
 from agent_notify.core.settings import Settings
 from agent_notify.store import devices, grants
 from agent_notify.worker.log import Log
 
 
 class Preferences:
-    def __init__(self, state: Path, settings_file: Path, banners: Banners, log: Log) -> None:
-        self._state, self._settings_file = state, settings_file
-        self._banners, self._log = banners, log
-        self._files = (settings_file, state / paths.MANIFEST, state / devices.FILE)
+    def __init__(self, state: Path, banners: Banners, log: Log) -> None:
+        self._state, self._banners, self._log = state, banners, log
+        self._settings_file = ""
+        self._files = [state / name for name in (paths.SETTINGS_PATH, paths.MANIFEST, devices.FILE)]
         self._stamps: list[tuple[int, ...]] = []
         self._config = config.Config()
         self._settings: dict[str, Settings] = {}
@@ -29,13 +30,16 @@ class Preferences:
     def refresh(self) -> bool:
         """Forget what was read if a file has changed, and return whether one has."""
         stamps = [files.stamp(path) for path in self._files]
+        if stamps[:1] != self._stamps[:1]:
+            self._settings_file = paths.settings_file(str(self._state))
+        stamps.append(files.stamp(self._settings_file))
         if stamps == self._stamps:
             return False
         self._stamps = stamps
         self._settings, self._channels, self._grants = {}, {}, {}
-        self._config = config.load(self._settings_file)
+        self._config = config.load(Path(self._settings_file))
         for problem in self._config.problems:
-            self._log.problem_once(problem, occasion=stamps[0])
+            self._log.problem_once(problem, occasion=stamps[-1])
         return True
 
     def settings(self, agent: str) -> Settings:
@@ -57,10 +61,14 @@ class Preferences:
             self._channels[agent] = {channel.name: channel for channel in channels}
         return self._channels[agent]
 
-    def shows(self, agent: str, detail: str) -> bool:
-        """Whether any channel shows this much."""
-        levels = (DETAILS.index(each.rules.detail) for each in self.channels(agent).values())
-        return max(levels) >= DETAILS.index(detail)
+    def granted(self, session: Session) -> list[Channel]:
+        grant = self.grant(session.agent, session.installed)
+        return [each for each in self.channels(session.agent).values() if each.grant in grant]
+
+    def shows(self, session: Session, detail: str) -> bool:
+        """Whether any channel that it is granted shows this much."""
+        level = DETAILS.index(detail)
+        return any(DETAILS.index(each.rules.detail) >= level for each in self.granted(session))
 
     def is_quiet_folder(self, agent: str, cwd: str) -> bool:
         globs = map(os.path.expanduser, self.settings(agent).quiet.folders)

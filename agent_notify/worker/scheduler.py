@@ -1,9 +1,11 @@
 """Keeps what is due on each channel. It is all in the history, so it outlasts the worker."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from agent_notify.core import policy
 from agent_notify.core.notices import Delivery, Notice
+from agent_notify.spool.records import Spool
 from agent_notify.store.history import History
 from agent_notify.worker.preferences import Preferences
 
@@ -39,7 +41,7 @@ class Scheduler:
         for delivery in deliveries:
             is_unchanged = before.get(delivery.channel) == after.get(delivery.channel)
             if is_unchanged and delivery.status != "sending":  # The new notice takes it over.
-                self._history.save_delivery(replace(delivery, token=revised.token))
+                self._history.save_delivery(replace(delivery, token=revised.token), takes_over=True)
                 self._history.save_delivery(replace(delivery, handle=""))
         self.close(token, "revised")
         return revised.token
@@ -54,12 +56,9 @@ class Scheduler:
                 if delivery.handle or delivery.due is not None:
                     delivery.due = 0
             self._history.save_notice(notice, deliveries)
-
-    def due(self, now: float) -> tuple[list[Delivery], float | None]:
-        """The deliveries that are due, oldest first, and the time when the next one is."""
-        unfinished = self._history.unfinished_deliveries(self._login)
-        later = [each.due for each in unfinished if each.due and each.due > now]
-        return [each for each in unfinished if (each.due or 0) <= now], min(later, default=None)
+            for login in {each.login for each in deliveries if each.due == 0} - {self._login}:
+                with suppress(OSError):
+                    Spool(self._history.state, login).wake_or_start()
 
     def rewind(self, step: float) -> None:
         """Keep each delay as long as it was, after the clock stepped back by `step` seconds."""

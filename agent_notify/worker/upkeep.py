@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from agent_notify.spool.records import Spool
-from agent_notify.store import sessions
+from agent_notify.store import logins, sessions
 from agent_notify.store.history import History
 from agent_notify.worker.preferences import Preferences
 from agent_notify.worker.scheduler import Scheduler
@@ -44,6 +44,8 @@ class Upkeep:
             self._end_silent_sessions(now)
             self._history.prune(now)
             sweep(self._spool, now)
+            logins.prune(self._history.state, self._spool.login, now)
+            logins.revive(self._history, but=self._spool.login)
 
     def _end_removed_agents(self) -> None:
         """The hooks that would have ended their sessions are no longer heard."""

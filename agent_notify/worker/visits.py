@@ -48,7 +48,7 @@ class Visits:
         self._looked_in_full_at = 0.0
 
     def tick(self, now: float) -> float | None:
-        newest = next(reversed(self._tracker.unseen.values()), None)
+        newest = next(reversed(self._tracker.watchlist.unseen.values()), None)
         if not (newest and newest.wait) or (self._looking and not self._looking.done()):
             return None
         if newest.wait.token not in self._watches:
@@ -79,7 +79,9 @@ class Visits:
 
     async def _current_watches(self) -> list[_Watch]:
         current = {}
-        for session in list(islice(reversed(self._tracker.unseen.values()), MOST_WATCHED)):
+        for session in list(
+            islice(reversed(self._tracker.watchlist.unseen.values()), MOST_WATCHED)
+        ):
             if wait := session.wait:
                 current[wait.token] = self._watches.get(wait.token) or _Watch(
                     session.key, wait, await self._locator.terminal(session.key)

@@ -49,6 +49,7 @@ def test_variables_are_honoured_and_remove_does_without_them(home, variable, plu
     agents = ["--agent=claude", "--agent=codex", "--agent=opencode"]
     assert json.loads(home.run("setup", "--mcp", "--json", *agents, env=env).stdout)["agents"]
     state = {"s/agent-notify/install.json", "s/agent-notify/setup.lock"}
+    state |= {"s/agent-notify/host", "s/agent-notify/settings-path"}
     state.add(".local/state/agent-notify.links/agent-notify")
     assert files(home) - state == {
         *["c/settings.json", "c/.claude.json", "x/hooks.json", "x/config.toml"],
@@ -57,7 +58,9 @@ def test_variables_are_honoured_and_remove_does_without_them(home, variable, plu
     }
     home.run("setup", "--agent=codex")
     assert home.run("remove").returncode == 0
-    assert {name.rpartition("/")[2] for name in files(home)} <= {"install.json", "setup.lock"}
+    assert {name.rpartition("/")[2] for name in files(home)} <= {
+        name.rpartition("/")[2] for name in state
+    }
     assert list(home.state.parent.iterdir()) == [home.state]
     for folder in (home.path / "s/agent-notify", home.state):
         assert grants.of(folder, "codex", True) == set()

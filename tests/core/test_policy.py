@@ -36,6 +36,7 @@ TABLE = [
     ({}, SEND),
     # At most once.
     ({"status": "sending"}, drop("worker_lost")),
+    ({"status": "sending", "handle": "h", "closed": "answered"}, defer(10, "worker_lost")),
     # The wait is over.
     ({"closed": "answered"}, drop("answered")),
     (
@@ -108,7 +109,11 @@ TABLE = [
     (PHONE | {"outcome": Outcome("unknown", "timeout"), "attempts": 1}, drop()),
     (PHONE | {"outcome": DOWN, "attempts": 3}, defer(14)),
     (PHONE | {"outcome": DOWN._replace(retry_after=90), "attempts": 1}, defer(100)),
-    (PHONE | {"outcome": DOWN, "attempts": 6}, drop()),
+    (PHONE | {"outcome": DOWN, "attempts": 6, "kind": "failed"}, drop()),
+    (PHONE | {"outcome": DOWN, "attempts": 9999}, defer(25)),
+    (PHONE | {"outcome": DOWN, "attempts": 9999, "crowding": 2}, defer(40)),
+    (PHONE | {"outcome": Outcome("rejected", "unset_variable")}, defer(70)),
+    (PHONE | {"outcome": Outcome("rejected", "unauthorized")}, drop()),
     (PHONE | {"outcome": DOWN, "attempts": 1, "kind": "info", "now": 1}, defer(1.5)),
     (PHONE | {"outcome": DOWN, "attempts": 1, "kind": "info"}, drop()),
 ]

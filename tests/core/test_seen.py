@@ -110,3 +110,14 @@ def test_a_request_is_told_when_quiet_hours_end(home, replay, say, monkeypatch, 
         home.settings("")
     replay.wait(1 if is_switched_off else 101)
     assert replay.kinds == ["approval"]
+
+
+def test_a_request_reaches_a_destination_that_was_down_for_an_hour(replay, say, phone, monkeypatch):
+    send, back_at = webhook.send, replay.now + 3600
+    down = Outcome("rejected", "unreachable", retry_after=0)
+    monkeypatch.setattr(
+        webhook, "send", lambda *args: down if replay.now < back_at else send(*args)
+    )
+    say("Stop", session="finished")
+    say("PermissionRequest", 3700, **BASH)
+    assert len(phone) == 1 and phone[0] - back_at <= 15

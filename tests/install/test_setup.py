@@ -16,6 +16,7 @@ from agent_notify.errors import UserError
 from agent_notify.install import change
 from agent_notify.spool import origin
 from agent_notify.store import grants
+from tests.rig import need
 
 SETTINGS, HOOKS, CONFIG = ".claude/settings.json", ".codex/hooks.json", ".codex/config.toml"
 PLUGIN = ".config/opencode/plugins/agent-notify.js"
@@ -449,3 +450,27 @@ def test_on_windows_no_posix_shell_is_needed(account, home, monkeypatch):
     assert powershell_line(["O'Brien’s $x"]) == "& 'O''Brien’’s $x'"
     account.remove()
     assert account.files() == {}
+
+
+def test_a_save_by_the_agent_while_the_draft_is_written_is_not_lost(account, home, monkeypatch):
+    path = home.write(".claude.json", '{"a": 1}')
+
+    def save_meanwhile(_):
+        if (home.path / "..claude.json.agent-notify").exists() and load(home, path)["a"] == 1:
+            path.write_text('{"a": 22}')
+
+    monkeypatch.setattr(os, "fsync", save_meanwhile)
+    account.setup(mcp=True)
+    assert load(home, path).keys() == {"a", "mcpServers"} and load(home, path)["a"] == 22
+
+
+def test_a_settings_file_that_is_mounted_in_place_is_treated_as_read_only(home):
+    path, outside = home.write(SETTINGS, ""), home.write("outside.json", "{}")
+    private = [need("unshare"), "--map-current-user", "--keep-caps", "--mount"]
+    if home.call(*private, "true").returncode:
+        pytest.skip("there are no mount namespaces here")
+    done = home.call(
+        *private, "sh", "-c", 'mount --bind "$0" "$1" && agent-notify setup', outside, path
+    )
+    assert done.returncode == 1 and "Add this to it by hand" in done.stderr
+    assert outside.read_text() == "{}" and os.listdir(path.parent) == [path.name]

@@ -142,7 +142,7 @@ def test_on_conda_forges_newest_python_a_real_agent_raises_its_banner(
     eventually(lambda: not home.workers())  # So that the agent's own hook has to start one.
     claude.run(model.script())
     assert desktop.wait_for(2)[1].title == "✅ Claude Code finished"
-    report = home.call(home.path / ".local/bin/agent-notify", "doctor")
+    report = home.call(home.path / ".local/bin/agent-notify", "doctor", "--all")
     assert report.stderr == "" and report.stdout.count("the worker hears it") == 2
 
 

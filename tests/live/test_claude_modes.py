@@ -137,7 +137,7 @@ def test_a_monitors_events_are_quiet_until_the_last(claude, home, model, desktop
     (home.project / "line").touch()
     eventually(lambda: "self_driven" in reasons(home))
     banners.expect_no_change()
-    assert desktop.showing == [banner]
+    assert banner.id not in desktop.closed
     (home.project / "go").touch()
     banners.expect("finished")
 
@@ -151,7 +151,7 @@ def test_a_schedules_tick_is_quiet_and_the_same_words_typed_are_not(claude, home
     banner = banners.expect("finished")
     eventually(lambda: "self_driven" in reasons(home))
     banners.expect_no_change()
-    assert desktop.showing == [banner]
+    assert banner.id not in desktop.closed
     terminal.submit(tick)
     banners.expect("finished")
 

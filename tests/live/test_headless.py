@@ -15,6 +15,7 @@ def test_a_run_gives_one_banner_after_setup_and_none_after_remove(agent, home, m
     assert not [path for path in kept if PRIVATE.encode() in path.read_bytes()]
 
     assert home.run("remove").returncode == 0
+    banners.expect_withdrawal()
     assert "answer" in agent.run(model.script()).stdout
     banners.expect_no_change()
 

@@ -41,15 +41,17 @@ class Banners:
         return banner
 
     def expect_withdrawal(self):
-        self._until(lambda: not self._desktop.showing)
+        """A banner that only timed out does not count."""
+        last = self._desktop.shown[-1]
+        self._until(lambda: last.id in self._desktop.closed and not self._desktop.showing)
         self._nothing_else()
 
     def expect_no_change(self):
-        """Nothing comes or goes. A banner that comes later still fails the next expectation."""
-        before = self._desktop.showing
+        """Nothing comes or is withdrawn. A later banner still fails the next expectation."""
+        before = self._desktop.closed
         time.sleep(LONGER_THAN_ANY_HOLD)
         self._nothing_else()
-        assert self._desktop.showing == before, self._story()
+        assert self._desktop.closed == before, self._story()
 
     def _nothing_else(self):
         assert [banner.title for banner in self._desktop.shown] == self._expected, self._story()

@@ -48,8 +48,7 @@ class Replay:
         self._start()
 
     def _start(self):
-        settings_file = self.home.settings_file
-        self.pipeline = Pipeline(self.spool, settings_file, lambda *_: self.board, lambda: self.now)
+        self.pipeline = Pipeline(self.spool, lambda *_: self.board, lambda: self.now)
         self.history = self.pipeline.history
 
     def restart(self):

@@ -170,7 +170,7 @@ def test_an_agent_that_is_a_containers_first_process_has_its_tty(home):
 from agent_notify import terminals
 from agent_notify.core import events
 from agent_notify.spool import origin
-print("tty:", terminals.locate(events.Origin(**origin.capture()), "").tty, end=".")
+print("tty:", terminals.locate(events.Origin(**origin.capture("")), "").tty, end=".")
 """
     pty = Pty(home, *apart, "sh", "-c", '"$0" -c "$1"; read line', sys.executable, script)
     eventually(lambda: pty.output.endswith(b"."), explain=lambda: pty.output)

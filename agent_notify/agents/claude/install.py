@@ -64,7 +64,7 @@ def checks(install: Install, thorough: bool) -> list[Check]:
 
 
 def _hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
-    after_a_call = _handler(install, only_if=markers.TOOL_CALLS) | {"async": True}
+    after_a_call = _handler(install, only_if=(markers.TOOL_CALLS,)) | {"async": True}
     hooks = {
         event: [after_a_call if event in AFTER_A_CALL else _handler(install)]
         for event, since in EVENTS.items()
@@ -78,12 +78,13 @@ def _inbox_hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
     nudging = _handler(install, "--inbox")
     hooks = {event: [nudging] for event in ("SessionStart", "UserPromptSubmit")}
     if release() >= EVENTS["PostToolBatch"]:
-        hooks |= {event: [nudging] for event in ("PostToolBatch", "CwdChanged")}
+        hooks["PostToolBatch"] = [_handler(install, "--inbox", only_if=markers.AFTER_A_CALL)]
+        hooks["CwdChanged"] = [nudging]
         hooks["FileChanged"] = [_handler(install, "--inbox", "--wake") | {"asyncRewake": True}]
     return hooks
 
 
-def _handler(install: Install, *flags: str, only_if: str = "") -> dict[str, Any]:
+def _handler(install: Install, *flags: str, only_if: tuple[str, ...] = ()) -> dict[str, Any]:
     if sys.platform == "win32" and release() >= EXEC_FORM:
         program, *arguments = [*install.hook, *flags]
         return {"type": "command", "command": program, "args": arguments, "timeout": 10}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agent_notify.core.session import Session
 from agent_notify.fields import text
+from agent_notify.system import processes
 
 
 class Status(NamedTuple):
@@ -30,4 +31,10 @@ def read(session: Session) -> Status | None:
 
 
 def folder(session: Session) -> Path:
-    return Path(session.home or os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    """Paths are never stored, so a worker that takes over a session asks its process."""
+    session.home = (
+        session.home
+        or processes.environment_of(session).get("CLAUDE_CONFIG_DIR")
+        or str(Path.home() / ".claude")
+    )
+    return Path(session.home)

@@ -33,8 +33,8 @@ def refine(session: Session, event: Event) -> list[Event]:
     if event.type in ("session_started", "prompted", "request_opened", "turn_ended"):
         event = replace(event, headless=_is_headless(session))
     if event.type == "prompted":
-        release = transcript.release(session)
-        session.failures_unreported = bool(release) and release < REPORTS_FAILURES
+        # The transcript may not be written yet, so a release that is not known is watched too.
+        session.failures_unreported = transcript.release(session) < REPORTS_FAILURES
     if event.type == "request_opened":
         return _request(session, event)
     if event.type == "turn_ended" and not event.headless:
@@ -153,6 +153,9 @@ def _cause(info: object) -> str:
 def _unreported_ending(session: Session, now: float, patience: float) -> list[Event]:
     """In an older release, a turn that ends without a Stop has failed or was interrupted."""
     if not (session.failures_unreported and session.began) or session.paused:
+        return []
+    release = transcript.release(session)
+    if not release or release >= REPORTS_FAILURES:
         return []
     last = transcript.last_milestone(session)
     if not last or last.type == "task_started":

@@ -78,7 +78,7 @@ def checks(install: Install, thorough: bool) -> list[Check]:
 
 def _hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
     lines = dict.fromkeys(EVENTS, hook_lines.line(install)) | {
-        "PostToolUse": hook_lines.line(install, only_if=markers.TOOL_CALLS),
+        "PostToolUse": hook_lines.line(install, only_if=(markers.TOOL_CALLS,)),
         "PostModelRequest": hook_lines.line_that_skips(
             install, "status", "completed", unless=markers.RETRIES
         ),
@@ -86,9 +86,10 @@ def _hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
     hooks = {event: [_handler(lines[event], install.hook) | EVENTS[event]] for event in EVENTS}
     if "inbox" in install.grant:
         # Codex must wait for a hook that tells of messages. The others keep their trust.
-        handler = _handler(hook_lines.line(install, "--inbox"), [*install.hook, "--inbox"])
-        for event in ("SessionStart", "UserPromptSubmit", "PostToolUse"):
-            hooks[event] = [handler | {"timeout": 10}]
+        needs = {"SessionStart": (), "UserPromptSubmit": (), "PostToolUse": markers.AFTER_A_CALL}
+        for event, only_if in needs.items():
+            line = hook_lines.line(install, "--inbox", only_if=only_if)
+            hooks[event] = [_handler(line, [*install.hook, "--inbox"]) | {"timeout": 10}]
     return hooks
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from agent_notify.agents.transcripts import entries_backwards
 from agent_notify.core.session import Session
 from agent_notify.fields import pick, text
+from agent_notify.system import processes
 
 _MILESTONES = (b'"task_started"', b'"task_complete"', b'"turn_aborted"')
 
@@ -84,8 +85,8 @@ def is_call_running(session: Session, call: str) -> bool | None:
 
 def has_active_goal(session: Session) -> bool:
     """The transcript shows a goal being set, but not its end."""
-    home = next((up.parent for up in _path(session).parents if up.name == "sessions"), _home())
-    if not (store := max(home.glob("goals_*.sqlite"), default=None)):
+    home = next((up.parent for up in _path(session).parents if up.name == "sessions"), None)
+    if not (store := max((home or _home(session)).glob("goals_*.sqlite"), default=None)):
         return False
     query = "SELECT 1 FROM thread_goals WHERE thread_id = ? AND status = 'active'"
     try:
@@ -98,10 +99,10 @@ def has_active_goal(session: Session) -> bool:
 def _path(session: Session) -> Path:
     """Paths are never stored, so a worker that takes over a session has to look for it."""
     if not session.transcript:
-        found = _home().glob(f"sessions/*/*/*/rollout-*-{glob.escape(session.id)}.jsonl")
+        found = _home(session).glob(f"sessions/*/*/*/rollout-*-{glob.escape(session.id)}.jsonl")
         session.transcript = str(next(found, os.devnull))
     return Path(session.transcript)
 
 
-def _home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+def _home(session: Session) -> Path:
+    return Path(processes.environment_of(session).get("CODEX_HOME") or Path.home() / ".codex")

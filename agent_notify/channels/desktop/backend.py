@@ -39,6 +39,10 @@ class Backend(Protocol):
     async def checks(self) -> list[Check]:
         """What `doctor` says of a backend that is ready."""
 
+    def handle_for(self, alert: Alert) -> str:
+        """The handle that its banner will have, or "" if only showing it can tell."""
+        return f"{self.name} {alert.token}"
+
     def showing(self) -> bool:
         """Whether a banner needs this process alive, to hear of a click or a close."""
         return False

@@ -28,7 +28,9 @@ class Banners:
         async with self._turns:
             if refusal := await self.ready():
                 return refusal
-            return await self.backend.show(alert, alert.clickable) if claim() else None
+            if not claim(self.backend.handle_for(alert)):
+                return None
+            return await self.backend.show(alert, alert.clickable)
 
     def play(self, sound: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(sound)

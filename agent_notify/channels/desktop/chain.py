@@ -39,6 +39,9 @@ class Chain(Backend):
         for backend in self._backends:
             await backend.withdraw(handle)
 
+    def handle_for(self, alert: Alert) -> str:
+        return self._chosen.handle_for(alert) if self._chosen else ""
+
     def showing(self) -> bool:
         return any(backend.showing() for backend in self._backends)
 

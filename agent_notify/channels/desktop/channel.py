@@ -96,7 +96,7 @@ class DesktopChannel(Channel):
     ) -> Outcome | None:
         from agent_notify.channels.desktop import escapes
 
-        if not claim():
+        if not claim(""):
             return None
         return await asyncio.to_thread(escapes.deliver, outlets, alert, self._settings.terminal)
 

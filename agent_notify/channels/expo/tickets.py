@@ -2,7 +2,9 @@
 
 import hashlib
 import time
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +37,7 @@ _UNREADABLE = Outcome("unknown", "bad_reply", "Expo's answer for a device was un
 def call(destination: Destination, action: str, payload: object) -> http.Reply:
     url = address(destination)
     url = url._replace(path=f"{url.path.rstrip('/')}/--/api/v2/push/{action}")
-    return http.request("POST", url.geturl(), headers(destination), payload)
+    return http.request("POST", url.geturl(), headers(destination), destination.env, payload)
 
 
 def keep(destination: Destination, tickets: dict[str, Any]) -> list[Outcome]:
@@ -59,8 +61,8 @@ def next_due(state: Path) -> float | None:
     return None
 
 
-def fetch(push: Push, state: Path) -> None:
-    destination = for_push(push, state)
+def fetch(push: Push, state: Path, env: Mapping[str, str]) -> None:
+    destination = replace(for_push(push, state), env=env)
     due = _claim(destination)
     for start in range(0, len(due), _BATCH):
         batch = {ticket.id: ticket.token for ticket in due[start : start + _BATCH]}

@@ -3,18 +3,21 @@
 import logging
 import os
 import sqlite3
+from contextlib import suppress
 
 from agent_notify import files
 from agent_notify.core.events import Event, Origin
 from agent_notify.spool import records
-from agent_notify.spool.reading import Record, is_from_a_newer_release, read
+from agent_notify.spool.reading import Record, is_newer, read
 from agent_notify.spool.records import Spool
 from agent_notify.store.history import History
 from agent_notify.store.stored_json import build
+from agent_notify.system import programs
 from agent_notify.text import clean
 from agent_notify.worker.locator import Locator
 from agent_notify.worker.log import Log
 from agent_notify.worker.queries import Queries
+from agent_notify.worker.secrets import Secrets
 from agent_notify.worker.tasks import Tasks
 from agent_notify.worker.tracker import Tracker
 from agent_notify.worker.unread import UnreadMessages
@@ -39,12 +42,14 @@ class SpoolSource:
         queries: Queries,
         unread: UnreadMessages,
         locator: Locator,
+        secrets: Secrets,
         log: Log,
         tasks: Tasks,
     ) -> None:
         self._spool, self._history, self._tracker, self._queries = spool, history, tracker, queries
         self._unread, self._locator, self._log, self._tasks = unread, locator, log, tasks
-        self._had_records = False
+        self._secrets, self._had_records = secrets, False
+        self._rolled_back: set[str] = set()
 
     def tick(self, now: float) -> None:
         """An event is deleted once it is in the history, and a query before it is acted on."""
@@ -53,8 +58,8 @@ class SpoolSource:
         if not pending:
             return
         for record in pending.values():
-            if is_from_a_newer_release(record):
-                raise Superseded(record["python"])
+            if is_newer(record.get("release")):
+                self._hand_over(str(record.get("python")))
         events = {path: record for path, record in pending.items() if "query" not in record}
         with self._history.transaction():
             if files.delete(self._spool.lost):
@@ -68,12 +73,22 @@ class SpoolSource:
     def needs_the_worker(self) -> bool:
         return self._had_records
 
+    def _hand_over(self, python: str) -> None:
+        """The Python that wrote a record is asked, since its release may have been rolled back."""
+        if python not in self._rolled_back:
+            with suppress(OSError, ValueError):
+                command = (python, "-E", "-P", "-m", "agent_notify", "--version")
+                if is_newer(programs.run(*command, within=10)[1].rpartition(" ")[2]):
+                    raise Superseded(python)
+            self._rolled_back.add(python)
+            self._spool.note_trouble("rollback")
+
     def _take_or_drop(self, path: str, record: Record) -> None:
         try:
             self._take(path, record)
-        except sqlite3.OperationalError:
+        except sqlite3.DatabaseError:
             raise
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        except Exception:
             logging.exception("Unusable record")
             self._log.problem("A damaged file in the spool was dropped.")
 
@@ -85,13 +100,19 @@ class SpoolSource:
         if "messages_read" in record:
             self._unread.withdraw(record["messages_read"])
             return
+        origin = build(Origin, record["origin"])
+        if "hello" in record:
+            self._secrets.note("", origin.secrets)
+            return
         event = build(Event, record["event"])
         for name in ("agent", "session", "turn", "id", "key"):
             setattr(event, name, clean(getattr(event, name)))
         event.session = event.session or "unnamed"
         if event.alone:  # Only an id keeps it from being told twice if it is read again.
             event.id = event.id or os.path.basename(path).removesuffix(".json")
-        session = self._tracker.take(event, build(Origin, record["origin"]), record["installed"])
+        session = self._tracker.take(event, origin, record["installed"])
+        if session:
+            self._secrets.note(session.key, origin.secrets)
         if session and event.type in _LOCATING:
             at_prompt = event.type == "prompted"
             self._locator.locate(session.key, session.origin, session.cwd, at_prompt)

@@ -22,6 +22,7 @@ class Request:
     path: str
     headers: Message
     body: bytes
+    status: int = 0  # What it was answered with.
 
     @property
     def json(self):
@@ -43,6 +44,7 @@ class Service(contextlib.AbstractContextManager):
                 if step == HANG:
                     service._closing.wait()
                 elif step != DROP:
+                    request.status = step[0]
                     self.answer(*step)
 
             do_GET = do_PUT = do_POST
@@ -156,4 +158,4 @@ class Ntfy:
 
 
 def send(channel, alert):
-    return channel.send(alert, Terminal(), claim=lambda: True)
+    return channel.send(alert, Terminal(), claim=lambda handle: True)

@@ -55,6 +55,8 @@ class Linux(Backend):
         self._bus_id = ""
         self._daemon: Daemon | None = None
         self._product = ""
+        self._late: dict[str, asyncio.Task[str]] = {}  # Unanswered posts, by their first handle.
+        self._withdrawing: set[asyncio.Task[None]] = set()
 
     async def ready(self) -> Outcome | None:
         try:
@@ -70,14 +72,23 @@ class Linux(Backend):
         daemon, bus_id = self._daemon, self._bus_id
         if daemon is None or not self._connected():
             return NO_DAEMON
-        try:
-            async with asyncio.timeout(SHOW_WITHIN):
-                banner = await daemon.post(alert, clickable)
-        except Exception as error:
-            return _failure(error)
-        return submitted(f"{self.name} {bus_id} {daemon.owner} {banner}")
+
+        async def post() -> str:
+            return f"{self.name} {bus_id} {daemon.owner} {await daemon.post(alert, clickable)}"
+
+        posting = asyncio.create_task(post())
+        if not (await asyncio.wait([posting], timeout=SHOW_WITHIN))[0]:
+            # A frozen daemon shows the banner when it wakes, and only then gives its id.
+            self._late[self.handle_for(alert)] = posting
+            return NO_ANSWER._replace(handle=self.handle_for(alert))
+        error = posting.exception()
+        return _failure(error) if error else submitted(posting.result())
 
     async def withdraw(self, handle: str) -> None:
+        if posting := self._late.pop(handle, None):
+            task = asyncio.create_task(self._withdraw_late(posting))
+            self._withdrawing.add(task)
+            task.add_done_callback(self._withdrawing.discard)
         if not handle.startswith(f"{self.name} "):
             return
         with suppress(Exception):
@@ -91,8 +102,14 @@ class Linux(Backend):
                     self._daemon.forget(int(banner))
                 await _call(bus, owner, "CloseNotification", "u", int(banner))
 
+    async def _withdraw_late(self, posting: asyncio.Task[str]) -> None:
+        with suppress(Exception):
+            await self.withdraw(await posting)
+
     def showing(self) -> bool:
-        return self._connected() and bool(self._daemon and self._daemon.followed)
+        daemon = self._daemon
+        is_posting = self._withdrawing or not all(each.done() for each in self._late.values())
+        return self._connected() and bool(daemon and (daemon.followed or is_posting))
 
     async def can_click(self) -> bool:
         if self._daemon is None:
@@ -151,7 +168,7 @@ async def _call(
     return reply
 
 
-def _failure(error: Exception) -> Outcome:
+def _failure(error: BaseException) -> Outcome:
     """Only an answer proves that nothing was shown. NoReply means the daemon died holding it."""
     if isinstance(error, NotPosted):
         return REFUSED

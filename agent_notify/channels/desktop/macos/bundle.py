@@ -58,7 +58,7 @@ class Bundle(Backend):
             return NO_DESKTOP
 
     async def show(self, alert: Alert, clickable: bool) -> Outcome:
-        handle = f"{self.name} {alert.token}"
+        handle = self.handle_for(alert)
         try:
             async with asyncio.timeout(SHOW_WITHIN):
                 await library.post(self._library().send_notification, alert)

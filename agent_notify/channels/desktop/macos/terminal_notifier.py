@@ -71,7 +71,7 @@ class TerminalNotifier(Backend):
         outcome = task.result() if task.done() else NO_ANSWER
         if outcome.status == "rejected":
             return outcome
-        return outcome._replace(handle=f"{self.name} {alert.token}")
+        return outcome._replace(handle=self.handle_for(alert))
 
     async def withdraw(self, handle: str) -> None:
         name, _, token = handle.partition(" ")

@@ -52,7 +52,7 @@ class Windows(Backend):
             return NO_DESKTOP
 
     async def show(self, alert: Alert, clickable: bool) -> Outcome:
-        handle = f"{self.name} {alert.token}"
+        handle = self.handle_for(alert)
         try:
             await _in_time(SHOW_WITHIN, lambda: self._show(alert, clickable))
         except TimeoutError:

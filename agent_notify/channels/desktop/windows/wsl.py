@@ -61,7 +61,7 @@ class Wsl(Backend):
         return None if self._shell and time.monotonic() >= self._unusable_until else NO_DESKTOP
 
     async def show(self, alert: Alert, clickable: bool) -> Outcome:
-        handle = f"{self.name} {alert.token}"
+        handle = self.handle_for(alert)
         failure = await self._run(_SHOW, f"{alert.token} {toast.xml(alert, clickable=False)}")
         if failure is NO_ANSWER:
             return failure._replace(handle=handle)

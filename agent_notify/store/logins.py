@@ -1,0 +1,85 @@
+"""The logins that share the state folder, and the work that one of them has been left with."""
+
+import shutil
+import socket
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+from agent_notify import files
+from agent_notify.core.session import Session
+from agent_notify.spool import origin
+from agent_notify.spool.records import Spool
+from agent_notify.store.history import DAY, KEPT_FOR, History
+
+
+def spools(state: Path) -> list[Spool]:
+    return [Spool(state, folder.parent.name) for folder in state.glob("desks/*/spool")]
+
+
+def revive(history: History, but: str = "") -> None:
+    """Start a worker for each login of this host that has work left and none running."""
+    Spool(history.state).prepare()  # That makes this login known as a place for banners.
+    move_stranded_banners(history)
+    here = [each for each in spools(history.state) if each.is_of_this_host() and each.login != but]
+    idle = [each for each in here if not each.wake()]
+    unended = history.unended_sessions() if idle else []
+    watched = {session.login for session in unended if _needs_a_worker(session)}
+    for spool in idle:
+        if spool.login in watched or spool.pending() or history.count_unfinished(spool.login):
+            # A worker gets secrets only from records, so it is given this command's.
+            spool.put({"hello": True, "origin": origin.capture(spool.state)})
+            spool.start()
+
+
+def move_stranded_banners(history: History) -> None:
+    """A session in tmux outlives a logout. Its banners go to the newest login that is left."""
+    here = [each for each in spools(history.state) if each.is_of_this_host()]
+    buses = {each: origin.read_small_file(each.bus) for each in here} if len(here) > 1 else {}
+    has_bus = {each: _answers(address) for each, address in buses.items() if address}
+    gone = [each.login for each in has_bus if not has_bus[each]]
+    living = [each for each in has_bus if has_bus[each]]
+    if not (gone and living):
+        return
+    newest = max(living, key=lambda each: files.stamp(each.bus)[1:])
+    waits = [session.wait for session in history.unended_sessions()]
+    tokens = [wait.token for wait in waits if wait and wait.is_blocked and not wait.dismissed]
+    moved = [history.move_banners(old, newest.login, tokens, time.time()) for old in gone]
+    if any(moved):
+        newest.wake_or_start()
+
+
+def prune(state: Path, own: str, now: float) -> None:
+    """Records hold private text, so those that no worker came for go after a day."""
+    for spool in spools(state):
+        if spool.login == own or spool.wake():
+            continue
+        with suppress(OSError):
+            is_abandoned = now - Path(spool.records).stat().st_mtime > KEPT_FOR
+            for path in Path(spool.records).iterdir():
+                if now - path.stat().st_mtime > DAY:
+                    path.unlink()
+            if is_abandoned:
+                shutil.rmtree(spool.folder)
+
+
+def _needs_a_worker(session: Session) -> bool:
+    wait = session.wait
+    return bool(wait and (not wait.token or (wait.is_blocked and session.process_start)))
+
+
+def _answers(address: str) -> bool:
+    """Whether a bus listens at this address. One of a kind that cannot be tried counts as there."""
+    kind, _, options = address.partition(":")
+    name, _, path = options.split(",")[0].partition("=")
+    if sys.platform == "win32" or kind != "unix" or name not in ("path", "abstract"):
+        return True
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.setblocking(False)
+        try:
+            probe.connect(unquote(path) if name == "path" else f"\0{unquote(path)}")
+        except OSError as error:
+            return not isinstance(error, FileNotFoundError | ConnectionRefusedError)
+    return True
