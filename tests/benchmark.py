@@ -14,6 +14,7 @@ import time
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import psutil
 
@@ -21,12 +22,14 @@ from agent_notify.core.notices import Delivery, Notice
 from agent_notify.core.session import Session
 from agent_notify.spool.records import Spool
 from agent_notify.store.history import History
+from tests.channels.remote.stand_ins import Service
 from tests.rig.bus import Monitor
 from tests.rig.claude import Claude
 from tests.rig.codex import Codex
 from tests.rig.desktop import Desktop, start_display
 from tests.rig.home import Home
 from tests.rig.model import Model
+from tests.rig.soak import Soak
 from tests.rig.steps import Say
 from tests.rig.waiting import eventually
 from tests.terminals.stage import X11, Tmux
@@ -113,14 +116,9 @@ class Bench:
         time.sleep(0.1)
         return cpu_seconds(worker) - before
 
-    def kill_worker(self):
-        for worker in self.home.workers():
-            worker.kill()
-        eventually(lambda: not self.home.workers())
-
     def cold(self, action):
         """Runs `action` with no worker, and leaves the new one at rest."""
-        self.kill_worker()
+        self.home.kill_workers()
         seconds = action()
         self.banner()
         return seconds
@@ -298,12 +296,20 @@ def cold_start(display, rounds):
         def cold_approval():
             plain.hook()
             eventually(lambda: not Spool(plain.home.state, plain.login).pending())
-            plain.kill_worker()
+            plain.home.kill_workers()
             return plain.until_notify(lambda: plain.hook("PermissionRequest", turn=plain.count))
 
         seconds = medians(rounds // 2, cold=cold_approval, warm=approval)
         later = (seconds["cold"] - seconds["warm"]) * 1000
         row("With default holds, a cold approval is later by", later, " ms", 100)
+
+
+def soak(display, rounds):
+    with bench(display) as plain, Service() as service:
+        with mock.patch.dict(os.environ, plain.home.env, clear=True):
+            (run := Soak(plain.home, plain.desktop, service)).run()
+        growth = run.memory[-1] / run.memory[10]
+        row("Worker memory after the soak's last 4,000 events", growth, "×", 1.05)
 
 
 def turns(display, rounds):
@@ -346,7 +352,7 @@ def turn(agent, model):
 def main():
     parts = {
         part.__name__: part
-        for part in (latency, footprint, watching, scale, crowd, cold_start, turns)
+        for part in (latency, footprint, watching, scale, crowd, cold_start, soak, turns)
     }
     parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")

@@ -57,7 +57,7 @@ class Decision(NamedTuple):
     """After "defer" or "drop" the delivery rests. After the others, ask again with new facts."""
 
     action: Literal["probe", "withdraw", "send", "defer", "drop"]
-    reason: str = ""  # For a probe, the name of the fact that is needed.
+    reason: str = ""  # For a probe, the names of the facts that are needed.
     until: float | None = None  # For "defer".
     target: float | None = None  # For "defer": a new time at which it ought to go out.
     detail: str = ""  # For "send".
@@ -194,7 +194,8 @@ def _spare_the_pane_in_front(notice: Notice, rules: ChannelRules, facts: Facts) 
     if not notice.is_wait or facts.settings.desktop.when_focused:
         return None
     if facts.in_front is None:
-        return Decision("probe", "in_front")
+        needs_both = facts.presence is None and _times_out(notice, rules)
+        return Decision("probe", "in_front presence" if needs_both else "in_front")
     if not facts.in_front:
         return None
     if facts.presence is None:
@@ -210,13 +211,17 @@ def _send(notice: Notice, delivery: Delivery, rules: ChannelRules, facts: Facts)
     if delivery.handle:
         return Decision("withdraw", "reminder")  # A reminder takes the first banner's place.
     is_private = rules.detail in ("title", "full")
-    times_out = notice.is_wait and not notice.is_blocked and not rules.is_remote
+    times_out = _times_out(notice, rules)
     if not (is_private or times_out):
         return Decision("send", detail=rules.detail)
     if facts.presence is None:
         return Decision("probe", "presence")
     detail = "project" if is_private and facts.presence.locked else rules.detail
     return Decision("send", detail=detail, stays=times_out and facts.presence.may_have_left)
+
+
+def _times_out(notice: Notice, rules: ChannelRules) -> bool:
+    return notice.is_wait and not notice.is_blocked and not rules.is_remote
 
 
 def _pause_after(

@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
@@ -22,7 +23,7 @@ _asked: ContextVar["dict[object, Asked]"] = ContextVar("asked")
 class Asked(NamedTuple):
     env: Mapping[str, str]
     command: tuple[str, ...]
-    output: str | None
+    output: Future[str | None]
 
 
 def bounded(
@@ -61,16 +62,18 @@ def asking_once() -> Iterator[Collection[Asked]]:
 @bounded(1.5, lambda: False)
 def are_unchanged(earlier: Collection[Asked]) -> bool:
     """Whether each of these commands prints what it did before."""
-    return all(output_of(each.env, *each.command) == each.output for each in earlier)
+    return all(output_of(each.env, *each.command) == each.output.result() for each in earlier)
 
 
 def output_of(env: Mapping[str, str], *command: str, limit: float = 2.0) -> str | None:
     """What `command` printed, or None if it failed. `env` names its desktop and terminal."""
     asked = _asked.get({})
     key = (command, *map(env.get, (*DESKTOP_VARIABLES, "WEZTERM_UNIX_SOCKET")))
-    if key not in asked:
-        asked[key] = Asked(env, command, _run(env, command, limit))
-    return asked[key].output
+    ours = Asked(env, command, Future())
+    first = asked.setdefault(key, ours)  # Another thread may be running it this very moment.
+    if first is ours:
+        ours.output.set_result(_run(env, command, limit))
+    return first.output.result()
 
 
 def _run(env: Mapping[str, str], command: tuple[str, ...], limit: float) -> str | None:
@@ -80,6 +83,6 @@ def _run(env: Mapping[str, str], command: tuple[str, ...], limit: float) -> str 
     ours = {name: value for name, value in os.environ.items() if name not in VARIABLES}
     try:
         code, output = programs.run(*command, within=within, env={**ours, **env})
-    except OSError:
+    except (OSError, ValueError):
         return None
     return output if code == 0 else None

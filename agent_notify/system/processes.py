@@ -154,6 +154,16 @@ def tty(process: Process) -> str:
     return ask(process.terminal, None) or ""
 
 
+def is_on_tty(pid: int, device: str) -> bool:
+    """With no device, whether it has no tty."""
+    if sys.platform != "linux":
+        return any(tty(process) == device for process in existing([pid]))
+    try:
+        return int(_stat(pid)[4]) == (os.stat(device).st_rdev if device else 0)
+    except (OSError, IndexError):
+        return False
+
+
 def _stat(pid: int) -> list[bytes]:
     """The fields of /proc/PID/stat that follow the name."""
     try:

@@ -1,17 +1,49 @@
-"""Runs blocking work beside the event loop."""
+"""Runs blocking work in other threads, which may hang without holding up anything else."""
 
-import asyncio
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
-
-from agent_notify.system.patience import start_thread
+from contextvars import copy_context
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 T = TypeVar("T")
+Job = tuple[Callable[[], Any], Future[Any]]
+MOST_IDLE = 4
+
+_idle: list[SimpleQueue[Job]] = []  # Each idle thread waits on one of these.
 
 
-async def in_thread(work: Callable[[], T]) -> T:
-    """Each piece gets its own thread. Hung ones would fill asyncio's pool, and delay the exit."""
+def start(work: Callable[[], T]) -> Future[T]:
+    """The work starts at once. A pool would fill with hung work, and delay the process's exit."""
     result: Future[T] = Future()
-    start_thread(work, result)
-    return await asyncio.wrap_future(result)
+    result.set_running_or_notify_cancel()
+    try:
+        jobs = _idle.pop()
+    except IndexError:
+        jobs = SimpleQueue()
+        threading.Thread(target=_serve, args=(jobs,), daemon=True).start()
+    jobs.put((partial(copy_context().run, work), result))
+    return result
+
+
+async def in_thread(work: Callable[..., T], *args: object) -> T:
+    import asyncio
+
+    return await asyncio.wrap_future(start(partial(work, *args)))
+
+
+def _serve(jobs: SimpleQueue[Job]) -> None:
+    while True:
+        work, result = jobs.get()
+        try:
+            finish = partial(result.set_result, work())
+        except Exception as error:
+            finish = partial(result.set_exception, error)
+        stays = len(_idle) < MOST_IDLE
+        if stays:
+            _idle.append(jobs)
+        finish()
+        if not stays:
+            return

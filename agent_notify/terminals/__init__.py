@@ -4,7 +4,7 @@ Each call here blocks for a bounded time and never raises. Where it cannot be ce
 answer that leads to a notification, and it never guesses at a pane.
 """
 
-from agent_notify.terminals.locating import locate
+from agent_notify.terminals.locating import is_still_right, locate
 from agent_notify.terminals.navigation import (
     Arrival,
     go_to,
@@ -22,6 +22,7 @@ __all__ = [
     "go_to",
     "in_front",
     "is_open",
+    "is_still_right",
     "locate",
     "outlets",
     "over_ssh",

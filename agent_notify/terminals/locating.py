@@ -32,12 +32,16 @@ def locate(
     return terminal
 
 
+def is_still_right(previous: Terminal, origin: Origin) -> bool:
+    """Whether the event came from the very process that this terminal was found for."""
+    return bool(previous.pids) and previous.pids[:1] == origin.ancestors[:1] and not previous.shared
+
+
 @bounded(0, Terminal)
 def _find(origin: Origin, cwd: str, previous: Terminal, at_prompt: bool, session: str) -> Terminal:
     if sys.platform != "win32" and not _SIGNS & origin.env.keys():
         return Terminal()
-    is_same_agent = previous.pids and previous.pids[:1] == origin.ancestors[:1]
-    if is_same_agent and not (at_prompt or previous.shared):
+    if not at_prompt and is_still_right(previous, origin):
         return previous
     from agent_notify.terminals import shared_daemons, ttys
 

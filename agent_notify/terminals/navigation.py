@@ -78,10 +78,11 @@ def where(terminal: Terminal) -> str:
 
 def presence(terminal: Terminal) -> Presence:
     """Over SSH and where there is no desktop, the terminal's own input says who is there."""
-    seen_through = outlets(terminal)
+    of_the_desktop = desktop_presence.probe(terminal.env, asks_do_not_disturb=False)
     has_desktop = sys.platform == "darwin" or _DESKTOP_SIGNS & terminal.env.keys()
+    seen_through = outlets(terminal)
     if not seen_through or (has_desktop and not seen_through[0].over_ssh):
-        return desktop_presence.probe(terminal.env)
+        return of_the_desktop
     from agent_notify.terminals import ttys
 
     latest = max(ttys.last_input(outlet.tty) for outlet in seen_through)

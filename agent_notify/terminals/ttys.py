@@ -2,12 +2,14 @@
 
 import os
 import time
+from collections.abc import Iterator
+from functools import lru_cache
 from itertools import takewhile
 
 from psutil import Process
 
 from agent_notify.core.terminal import Terminal
-from agent_notify.system.processes import ask, existing, name, start_time, tty, variables
+from agent_notify.system.processes import ask, existing, is_on_tty, name, start_time, tty, variables
 
 INPUT_STEP = 8.0  # Linux notes the time of input only once in each such step.
 
@@ -20,13 +22,17 @@ def terminal_of(process: Process, env: dict[str, str] | None = None) -> Terminal
 
 
 def living(terminal: Terminal) -> list[Process]:
-    started = dict(zip(terminal.pids, terminal.started, strict=True))
-    return [p for p in existing(terminal.pids) if start_time(p.pid) == started[p.pid]]
+    return list(existing(_living_pids(terminal)))
+
+
+def _living_pids(terminal: Terminal) -> Iterator[int]:
+    pairs = zip(terminal.pids, terminal.started, strict=True)
+    return (pid for pid, started in pairs if start_time(pid) == started)
 
 
 def is_open(terminal: Terminal) -> bool:
     """A tty's name passes to the next login, so it is known by the processes that were on it."""
-    return any(tty(process) == terminal.tty for process in living(terminal))
+    return any(is_on_tty(pid, terminal.tty) for pid in _living_pids(terminal))
 
 
 def host(terminal: Terminal) -> Process | None:
@@ -36,8 +42,28 @@ def host(terminal: Terminal) -> Process | None:
 
 
 def host_name(terminal: Terminal) -> str:
-    process = host(terminal)
-    return name(process) if process else ""
+    return _outermost(terminal)[0]
+
+
+def first_variables(terminal: Terminal) -> dict[str, str]:
+    """Those of the first process on the tty, as its host gave them."""
+    return _outermost(terminal)[1]
+
+
+def _outermost(terminal: Terminal) -> tuple[str, dict[str, str]]:
+    for pid, started in zip(terminal.pids[::-1], terminal.started[::-1], strict=True):
+        if terminal.tty and start_time(pid) == started:
+            return _describe(pid, started)
+    return "", {}
+
+
+@lru_cache(256)
+def _describe(pid: int, started: float) -> tuple[str, dict[str, str]]:
+    """The name of its parent, and its variables. Neither changes while it is on its tty."""
+    for process in existing([pid]):
+        parent = ask(process.parent, None)
+        return name(parent) if parent else "", variables(process)
+    return "", {}
 
 
 def hosted_ttys(process: Process) -> set[str]:

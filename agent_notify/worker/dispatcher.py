@@ -19,6 +19,7 @@ from agent_notify.core.requests import UNNAMED
 from agent_notify.store import logins
 from agent_notify.store.history import History
 from agent_notify.system import probes
+from agent_notify.system.threads import in_thread
 from agent_notify.worker.locator import Locator
 from agent_notify.worker.preferences import Preferences
 from agent_notify.worker.secrets import Secrets
@@ -52,7 +53,9 @@ class Dispatcher:
             facts.now, facts.crowding = self._clock(), crowding
             decision = policy.decide(notice, delivery, facts)
             if decision.action == "probe":
-                await self._probe(decision.reason, notice, facts)
+                await asyncio.gather(
+                    *(self._probe(each, notice, facts) for each in decision.reason.split())
+                )
             elif decision.action == "withdraw":
                 if channel:
                     await channel.for_session(self._secrets.of(notice)).withdraw(delivery.handle)
@@ -85,14 +88,14 @@ class Dispatcher:
     async def _probe(self, fact: str, notice: Notice, facts: Facts) -> None:
         terminal = await self._locator.terminal(notice.terminal)
         if fact == "presence":
-            facts.presence = await asyncio.to_thread(terminals.presence, terminal)
+            facts.presence = await in_thread(terminals.presence, terminal)
         elif fact == "in_front":
-            facts.in_front = await asyncio.to_thread(terminals.in_front, terminal)
+            facts.in_front = await in_thread(terminals.in_front, terminal)
         else:
             refusal = await self._preferences.channels(notice.agent)["desktop"].ready()
             has_desktop = not (refusal and refusal.reason in ABSENT)
             facts.can_tell_locally = has_desktop or bool(
-                await asyncio.to_thread(terminals.outlets, terminal)
+                await in_thread(terminals.outlets, terminal)
             )
 
     async def _send(

@@ -23,6 +23,8 @@ class Locator:
 
     def locate(self, name: str, origin: Origin, cwd: str, at_prompt: bool = False) -> None:
         """Start now, while the processes are still there to be asked."""
+        if not at_prompt and terminals.is_still_right(self._history.terminal(name), origin):
+            return
         session = name.partition(":")[2]
         search = partial(terminals.locate, origin, cwd, at_prompt=at_prompt, session=session)
         earlier = self._searches.get(name)
@@ -41,7 +43,7 @@ class Locator:
                 await asyncio.wait([earlier])
             async with self._turns:
                 previous = self._history.terminal(name)
-                found = await asyncio.wait_for(in_thread(partial(search, previous)), SEARCH_WITHIN)
+                found = await asyncio.wait_for(in_thread(search, previous), SEARCH_WITHIN)
             self._history.save_terminal(name, found, self._clock())
         except TimeoutError:
             return  # A folder or a process hangs. The alert goes out without a way back.

@@ -12,6 +12,7 @@ from agent_notify.core.presence import ATTENTIVE_FOR
 from agent_notify.core.session import Wait
 from agent_notify.core.terminal import Terminal
 from agent_notify.system import probes
+from agent_notify.system.threads import in_thread
 from agent_notify.worker.locator import Locator
 from agent_notify.worker.tasks import Tasks
 from agent_notify.worker.tracker import Tracker
@@ -62,7 +63,7 @@ class Visits:
         watches = await self._current_watches()
         if not watches:
             return
-        cost = await asyncio.to_thread(self._look_at_all, watches, self._clock())
+        cost = await in_thread(self._look_at_all, watches, self._clock())
         now = self._clock()
         for watch in watches:
             if watch.arrived is not None and now - watch.arrived >= SEEN_AFTER:

@@ -70,6 +70,7 @@ TABLE = [
     ({"now": 86_400}, SEND),
     # The pane in front.
     ({"in_front": None}, Decision("probe", "in_front")),
+    ({"in_front": None, "kind": "failed"}, Decision("probe", "in_front presence")),
     ({"in_front": None, "kind": "info"}, SEND),
     ({"in_front": None, "settings": Settings(desktop=Desktop(when_focused=True))}, SEND),
     ({"in_front": True}, Decision("probe", "presence")),

@@ -41,7 +41,9 @@ def test_each_detail_shows_and_stores_only_its_own(home, replay, say, detail, bo
 
 
 def test_titles_are_left_out_while_the_screen_is_locked(home, replay, say, monkeypatch):
-    monkeypatch.setattr("agent_notify.system.presence.probe", lambda env: Presence(locked=True))
+    monkeypatch.setattr(
+        "agent_notify.system.presence.probe", lambda env, **_: Presence(locked=True)
+    )
     home.settings('[desktop]\ndetail = "full"')
     say("PermissionRequest", 1, session_title="Tax", **BASH)
     assert replay.board.shown[0].body == "shop"

@@ -141,6 +141,12 @@ class Home:
 
         return list(filter(is_worker, self.processes()))
 
+    def kill_workers(self):
+        for worker in self.workers():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                worker.kill()
+        eventually(lambda: not self.workers())
+
     def close(self):
         for child in self._children:
             child.kill()

@@ -8,10 +8,9 @@ import stat
 import sys
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
-import psutil
 import pytest
 
 from agent_notify import agents
@@ -32,13 +31,6 @@ def no_hold(home):
 
 def event(name, kind="approval"):
     return {"session": name, "kind": kind, "request_id": name, "cwd": f"/work/{name}"}
-
-
-def kill_workers(home):
-    for worker in home.workers():
-        with suppress(psutil.NoSuchProcess):
-            worker.kill()
-    eventually(lambda: not home.workers())
 
 
 def told(desktop):
@@ -91,7 +83,7 @@ def test_a_worker_killed_at_random(home, desktop):
         records.Spool(home.state).wake()
         time.sleep(rng.uniform(0, 0.06))
         worker.kill()
-        kill_workers(home)
+        home.kill_workers()
     home.hook("", event("ping", "working"))
     eventually(lambda: sum(each.due is None for each in receipts(home).values()) == len(names))
     for name, receipt in receipts(home).items():
@@ -104,7 +96,7 @@ def test_a_worker_killed_at_random(home, desktop):
 
 def test_a_worker_killed_as_it_starts_is_replaced_at_once(home, desktop):
     home.hook("", event("a", "working"))
-    kill_workers(home)
+    home.kill_workers()
     home.hook("", event("b"))
     assert [banner.body for banner in desktop.wait_for(1)] == ["b"]
 
@@ -112,7 +104,7 @@ def test_a_worker_killed_as_it_starts_is_replaced_at_once(home, desktop):
 def test_the_next_worker_withdraws_what_a_killed_one_showed(home, desktop):
     home.hook("", event("a"))
     eventually(lambda: [each.status for each in receipts(home).values()] == ["submitted"])
-    kill_workers(home)
+    home.kill_workers()
     home.hook("", event("a"))
     home.hook("", event("a", "working"))
     eventually(lambda: not desktop.showing)
@@ -185,7 +177,7 @@ def test_two_desktops_on_one_home(home, desktop, display):
         # An MCP server that was given no bus still reaches its session's desktop.
         script = "import sys; from agent_notify.spool.client import send; "
         script += "send(sys.argv[1], {'title': 'Hi'}, {'agent': 'Agent', 'session': 'b'})"
-        kill_workers(home)
+        home.kill_workers()
         home.call(sys.executable, "-c", script, home.state, env={"DBUS_SESSION_BUS_ADDRESS": None})
         assert (told(desktop), told(other)) == ({"a": 1}, {"b": 1, "Agent · b": 1})
     assert home.run("status", "--count").stdout == "2\n"

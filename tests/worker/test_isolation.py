@@ -21,7 +21,7 @@ from tests.rig import eventually, hooks, need
 from tests.rig.desktop import Desktop
 from tests.rig.hangs import hang
 from tests.rig.mcp import Server
-from tests.worker.test_faults import event, kill_workers, receipts, told
+from tests.worker.test_faults import event, receipts, told
 
 pytestmark = pytest.mark.slow
 BASH = {"hook_event_name": "PermissionRequest", "session_id": "s", "tool_name": "Bash"}
@@ -94,7 +94,7 @@ def test_any_command_brings_back_a_killed_worker_which_asks_the_agent_for_its_va
     agent = home.spawn("sleep", "600", env={"TOKEN": "ours"})
     home.hook("claude", BASH, env={"CLAUDE_PID": agent.pid, "TOKEN": "ours"})
     eventually(lambda: "shown on the desktop" in home.run("log").stdout)
-    kill_workers(home)
+    home.kill_workers()
     home.run("config", "path", env={"TOKEN": "another"})
     assert service.wait_for(1)[0].path == "/ours"
     assert "killed" in notes(home)
@@ -170,7 +170,7 @@ def test_a_kill_leaves_few_sends_in_doubt(home, service):
         spool.put({"event": fields | {"agent": "aider"}, "origin": {}, "installed": False})
     spool.start()
     eventually(lambda: receipts(home))
-    kill_workers(home)
+    home.kill_workers()
 
     def statuses():
         entries = json.loads(home.run("log", "--json", "-n", "200").stdout)
@@ -198,7 +198,7 @@ def test_a_push_that_was_cut_off_is_cleared_when_the_wait_ends(home, service):
     webhook(home, f"ntfy://{service.host}/topic")
     home.hook("", event("a"))
     [sent] = service.wait_for(1)
-    kill_workers(home)
+    home.kill_workers()
     home.hook("", event("a", "working"))
     assert service.wait_for(2)[1].path == f"/topic/{sent.json['sequence_id']}/clear"
 
@@ -217,7 +217,7 @@ def test_a_doorbell_that_was_restored_as_a_file_is_replaced(home, desktop, is_ru
     home.hook("", event("a"))
     desktop.wait_for(1)
     if not is_running:
-        kill_workers(home)
+        home.kill_workers()
     os.unlink(Spool(home.state).doorbell)
     home.write(Spool(home.state).doorbell, "")
     home.hook("", event("b"))
@@ -312,7 +312,7 @@ def test_an_absurd_time_is_taken_for_now(home, desktop, at):
 def test_a_stored_value_of_the_wrong_kind_stops_no_other_session(home, desktop, damage):
     home.hook("", event("a"))
     eventually(lambda: "shown on the desktop" in home.run("log").stdout)
-    kill_workers(home)
+    home.kill_workers()
     with closing(sqlite3.connect(home.state / "history.db")) as db, db:
         assert db.execute(damage).rowcount
     home.hook("", event("a", "working"))

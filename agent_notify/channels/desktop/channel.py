@@ -13,6 +13,7 @@ from agent_notify.core.policy import ChannelRules
 from agent_notify.core.settings import Desktop
 from agent_notify.core.terminal import Terminal
 from agent_notify.system import presence
+from agent_notify.system.threads import in_thread
 
 ABSENT = ("no_desktop", "no_bus", "no_daemon")  # These refusals mean that there is no desktop.
 DETACHED = Outcome(
@@ -37,7 +38,7 @@ class DesktopChannel(Channel):
 
     async def send(self, alert: Alert, terminal: Terminal, claim: Claim) -> Outcome | None:
         uses_terminal = terminal.tty and self._settings.terminal != "off"
-        outlets = await asyncio.to_thread(terminals.outlets, terminal) if uses_terminal else []
+        outlets = await in_thread(terminals.outlets, terminal) if uses_terminal else []
         over_ssh = bool(outlets and outlets[0].over_ssh)
         if over_ssh:
             outcome = await self._write_escape(alert, outlets, claim)
@@ -55,11 +56,7 @@ class DesktopChannel(Channel):
             if not fallback or fallback.status != "rejected":
                 return fallback
         is_terminal_only = outcome is NO_DESKTOP or (outcome.reason in ABSENT and terminal.over_ssh)
-        if (
-            uses_terminal
-            and is_terminal_only
-            and await asyncio.to_thread(terminals.is_open, terminal)
-        ):
+        if uses_terminal and is_terminal_only and await in_thread(terminals.is_open, terminal):
             return DETACHED
         return outcome
 
@@ -70,7 +67,7 @@ class DesktopChannel(Channel):
         def is_in_reach() -> bool:
             return terminals.reachable(terminal) and not terminals.over_ssh(terminal)
 
-        if not await asyncio.to_thread(is_in_reach) or await self.ready():
+        if not await in_thread(is_in_reach) or await self.ready():
             return False
         return await self._banners.backend.can_click()
 
@@ -98,10 +95,10 @@ class DesktopChannel(Channel):
 
         if not claim(""):
             return None
-        return await asyncio.to_thread(escapes.deliver, outlets, alert, self._settings.terminal)
+        return await in_thread(escapes.deliver, outlets, alert, self._settings.terminal)
 
     async def _sound(self, kind: str, terminal: Terminal) -> None:
         from agent_notify.channels.desktop import sound
 
-        if not (await asyncio.to_thread(presence.probe, terminal.env)).do_not_disturb:
+        if not (await in_thread(presence.probe, terminal.env)).do_not_disturb:
             await sound.play(self._settings, kind)

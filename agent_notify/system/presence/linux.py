@@ -1,35 +1,34 @@
 """Linux has no one place to ask, so ask them all at once and take whatever answers."""
 
-import asyncio
 import time
-from collections.abc import Awaitable, Mapping
+from collections.abc import Mapping
+from concurrent.futures import Future, wait
+from functools import partial
 
 from agent_notify.core.presence import Presence
 from agent_notify.spool import origin
-from agent_notify.system import xlib
+from agent_notify.system import threads, xlib
 from agent_notify.system.probes import output_of
 
+_PATIENCE = 2.0
 _LOCKERS = ("swaylock", "hyprlock", "gtklock", "waylock", "i3lock", "slock")
 
 
-def probe(env: Mapping[str, str]) -> Presence:
-    sources: list[Awaitable[Presence]] = []
+def probe(env: Mapping[str, str], asks_do_not_disturb: bool) -> Presence:
+    sources: list[Future[Presence]] = []
     if address := origin.bus_address(dict(env)):
         from agent_notify.system.presence import bus
 
-        sources.append(bus.probe(address))
+        sources.append(bus.start_probe(address, asks_do_not_disturb))
     if "DISPLAY" in env or "WAYLAND_DISPLAY" in env:
-        sources += [asyncio.to_thread(ask, env) for ask in (_x11, _gnome, _logind, _lockers)]
-    answers = asyncio.run(_gather(sources)) if sources else []
+        questions = [_x11, _logind, _lockers] + ([_gnome] if asks_do_not_disturb else [])
+        sources += [threads.start(partial(question, env)) for question in questions]
+    answered = wait(sources, timeout=_PATIENCE).done
+    answers = [each.result() for each in sources if each in answered and not each.exception()]
     locked = [each.locked for each in answers if each.locked is not None]
     idle = [each.idle for each in answers if each.idle is not None]
     quiet = [each.do_not_disturb for each in answers if each.do_not_disturb is not None]
     return Presence(max(locked, default=None), next(iter(idle), None), max(quiet, default=None))
-
-
-async def _gather(sources: list[Awaitable[Presence]]) -> list[Presence]:
-    answers = await asyncio.gather(*sources, return_exceptions=True)
-    return [answer for answer in answers if isinstance(answer, Presence)]
 
 
 def _x11(env: Mapping[str, str]) -> Presence:

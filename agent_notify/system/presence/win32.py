@@ -15,10 +15,12 @@ if sys.platform == "win32":
     dlls = ctypes.windll
 
 
-def probe(env: Mapping[str, str]) -> Presence:
+def probe(env: Mapping[str, str], asks_do_not_disturb: bool) -> Presence:
     state = ctypes.c_int()
     failed = dlls.shell32.SHQueryUserNotificationState(ctypes.pointer(state))
     locked = None if failed else state.value == _NOT_PRESENT
+    if not asks_do_not_disturb:
+        return Presence(locked, _idle())
     return Presence(locked, _idle(), state.value in _FULL_SCREEN_OR_PRESENTING or _toasts_held())
 
 

@@ -1,6 +1,7 @@
 """tmux, with its default settings."""
 
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from agent_notify.core.terminal import Terminal
@@ -78,17 +79,21 @@ def _format(kind: type[_Pane] | type[_Row]) -> str:
 
 
 def _terminal_of(row: _Row) -> Terminal:
-    for process in processes.existing([int(row.client_pid)]):
-        client = ttys.terminal_of(process)
-        if row.client_termtype:  # tmux has asked the terminal its name, which SSH does not pass on.
-            client.env["TERM_PROGRAM"] = row.client_termtype
-        return client
-    return Terminal()
+    pid = int(row.client_pid)
+    client = _client_terminal(pid, processes.start_time(pid))
+    # tmux has asked the terminal its name, which SSH does not pass on.
+    named = {"TERM_PROGRAM": row.client_termtype} if row.client_termtype else {}
+    return replace(client, env=client.env | named)
+
+
+@lru_cache(64)
+def _client_terminal(pid: int, started: float) -> Terminal:
+    return next(map(ttys.terminal_of, processes.existing([pid])), Terminal())
 
 
 def _variables(terminal: Terminal) -> dict[str, str]:
     """As tmux gave them to the pane. A nested client blanks its own, and some agents strip them."""
-    return terminal.env | processes.variables(ttys.living(terminal)[-1])
+    return terminal.env | ttys.first_variables(terminal)
 
 
 def _tmux(terminal: Terminal, *arguments: str) -> str | None:

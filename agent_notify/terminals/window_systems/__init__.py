@@ -23,6 +23,9 @@ _SYSTEMS: tuple[Callable[[Terminal, list[int]], list[Window]], ...] = (
     kde.windows,
     x11.windows,
 )
+_SIGNS = {
+    "DISPLAY", "WAYLAND_DISPLAY", "SWAYSOCK", "HYPRLAND_INSTANCE_SIGNATURE", "__CFBundleIdentifier",
+}  # fmt: skip
 # Programs that show nothing but terminals. An editor's window may be showing anything.
 _WITHOUT_TABS = {"xterm", "foot", "alacritty", "st", "urxvt", "urxvtd", "rxvt"}
 _WITH_TABS = {
@@ -38,6 +41,8 @@ def is_emulator(process: Process) -> bool:
 
 def of(terminal: Terminal) -> list[Window]:
     """The windows of the nearest program that has any: just one, if it is known to be the one."""
+    if not win32.user32 and not _SIGNS & terminal.env.keys():
+        return []
     host = ttys.host(terminal)
     pids = [process.pid for process in (*ttys.living(terminal), *_with_its_parents(host))]
     found = next(filter(None, (system(terminal, pids) for system in _SYSTEMS)), [])

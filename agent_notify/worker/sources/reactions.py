@@ -1,11 +1,11 @@
 """Clicks on banners and closes by hand, which some desktops report to the process that posted."""
 
-import asyncio
 from collections import deque
 
 from agent_notify import terminals
 from agent_notify.channels.desktop.banners import Banners
 from agent_notify.store.history import History
+from agent_notify.system.threads import in_thread
 from agent_notify.worker.locator import Locator
 from agent_notify.worker.tasks import Tasks
 from agent_notify.worker.tracker import Tracker
@@ -39,4 +39,4 @@ class ReactionSource:
         return self._banners.backend.showing()
 
     async def _go_to(self, terminal: str) -> None:
-        await asyncio.to_thread(terminals.go_to, await self._locator.terminal(terminal))
+        await in_thread(terminals.go_to, await self._locator.terminal(terminal))

@@ -122,7 +122,7 @@ def test_bad_settings_send_nothing(deliver, service, monkeypatch, url, more, rea
 def test_hung_destinations_hold_up_no_other(destination, service):
     async def race(dead, alive):
         hung = [asyncio.create_task(send(dead, FINISH)) for _ in range(10)]
-        await asyncio.to_thread(service.wait_for, len(hung))
+        await asyncio.to_thread(service.wait_for, remote.AT_ONCE)
         outcome = await send(alive, FINISH)
         return outcome.status, [task for task in hung if task.done()]
 
