@@ -45,7 +45,7 @@ def options(
     Example: agent-notify setup --desktop
     """
     # These commands start a worker themselves, or must not.
-    if context.invoked_subcommand not in ("send", "run", "setup", "remove"):
+    if context.invoked_subcommand not in ("send", "run", "setup", "remove", "doctor"):
         _revive_workers()
 
 

@@ -23,10 +23,11 @@ def test_after_random_faults_every_open_wait_is_told_and_none_twice(home, deskto
             eventually(lambda: open_waits() and not history.count_unfinished(soak.spool.login))
             waits = {wait.id: (wait, *history.deliveries(wait.token)) for wait in open_waits()}
 
-    # Each wait has a project of its own, except in the folder that hangs.
-    banners = Counter(banner.body for banner in desktop.shown if banner.body.startswith("w"))
+    # Each request has a project of its own, except in the folder that hangs.
+    requests = [banner for banner in desktop.shown if not banner.title.endswith("finished")]
+    banners = Counter(banner.body for banner in requests if banner.body.startswith("w"))
     pushes = Counter(each.json["request_id"] for each in service.requests if each.status == 200)
-    assert {*banners.values(), *pushes.values()} == {1}
+    assert (banners - Counter(set(banners)), pushes - Counter(set(pushes))) == ({}, {})
     assert waits.keys() == set(soak.blocked.values()) and len(waits) > 100
     waits.pop(soak.blocked.get("s0"), None)
     untold = [banner for name, (_, banner, _) in waits.items() if name not in banners]

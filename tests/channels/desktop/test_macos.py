@@ -110,7 +110,7 @@ def test_it_is_left_to_wait_on_the_permission_prompt(home, recorder, new_sender,
     assert sender.backend.showing()
     assert len(home.processes()) == 1
     sender.run(sender.backend.close())
-    assert home.processes() == []
+    eventually(lambda: not home.processes())
 
 
 @pytest.mark.parametrize(

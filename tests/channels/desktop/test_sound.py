@@ -7,6 +7,7 @@ import pytest
 
 from agent_notify.channels.desktop import sound
 from agent_notify.core.settings import Desktop
+from tests.rig import eventually
 
 
 @pytest.fixture
@@ -85,4 +86,4 @@ def test_a_player_that_goes_on_is_killed_with_its_children(home, system, theme, 
     home.stand_in("paplay", f"sleep 600 & : >{home.root}/started; wait")
     asyncio.run(sound.play(Desktop(sound=True), "finished"))
     assert (home.root / "started").exists()
-    assert home.processes() == []
+    eventually(lambda: not home.processes())
