@@ -1,5 +1,6 @@
 # Installs or upgrades agent-notify, runs its setup, and sends a test notification.
 #
+# Windows refuses scripts by default, so start it with `powershell -ExecutionPolicy Bypass -File`:
 #   installers\install.ps1 [SETUP FLAGS]        from the clone that holds this script
 #   install.ps1 --from GIT_URL [SETUP FLAGS]    from any other clone or repository
 #
@@ -33,7 +34,9 @@ function Install-Program($Bin) {
         $env:PIPX_BIN_DIR = $Bin
         Run pipx install --force '.[apprise]'
     } else {
+        # Release 0.1.0 used AppData, where the Microsoft Store's Python cannot make a venv.
         $venv = Join-Path ([Environment]::GetFolderPath('LocalApplicationData', 'Create')) 'Programs/agent-notify'
+        if (-not (Test-Path -LiteralPath $venv)) { $venv = Join-Path $HOME '.local/share/agent-notify/venv' }
         $scripts = Join-Path $venv $(if ($suffix) { 'Scripts' } else { 'bin' })
         $python = Join-Path $scripts "python$suffix"
         if (-not (Test-Path -LiteralPath $python)) { Run (Find-Python) -m venv $venv }

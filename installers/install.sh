@@ -65,6 +65,18 @@ with_venv() {
     ln -sf "$venv/bin/agent-notify" "$program"
 }
 
+# Homebrew has a ready build for Apple silicon only. Elsewhere it needs the whole of Xcode.
+offer_terminal_notifier() {
+    [ "$(uname)" = Darwin ] && [ -t 0 ] && [ -t 1 ] && has brew && ! has terminal-notifier || return 0
+    [ "$(uname -m)" = arm64 ] || xcodebuild -version >/dev/null 2>&1 || return 0
+    echo "With terminal-notifier, a banner takes you to its terminal and goes when you answer."
+    printf 'Run "brew install terminal-notifier" now? [Y/n] '
+    read -r answer || answer=no
+    case $answer in
+    "" | [Yy]*) brew install terminal-notifier || echo "That failed. Going on without it." ;;
+    esac
+}
+
 source=$(dirname -- "$0")/..
 case ${1-} in
 -h | --help) sed -n '2,5s/^# \{0,1\}//p' "$0" && exit ;;
@@ -91,6 +103,8 @@ echo "Installing agent-notify with $tool."
 cd -- "$started_in"
 [ "$(command -v agent-notify)" = "$program" ] ||
     printf 'To do: put %s first on your PATH. The hooks work without that.\n' "${program%/*}"
+
+offer_terminal_notifier
 
 # Without a terminal on its input, setup leaves the test to us.
 status=0

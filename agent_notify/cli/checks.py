@@ -40,7 +40,7 @@ _TROUBLES = {
 
 def run(state: Path, settings_file: Path, send: bool) -> list[Check]:
     loaded = config.load(settings_file)
-    banners = Banners(desktop.connect(state, lambda token, reaction: None))
+    banners = Banners(desktop.connect(state, lambda reaction: None))
     checks = [
         *install_checks.run(state),
         *_history(state),

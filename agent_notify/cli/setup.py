@@ -75,7 +75,8 @@ def setup(
     if not dry_run:
         flow.prove(state, reports)
     granted = sorted({name for report in reports for name in report.granted})
-    reports, todo = [report for report in reports if report.agent], flow.advice(state, granted)
+    todo = flow.prepare_channels(state, granted, dry_run)
+    reports = [report for report in reports if report.agent]
     if as_json:
         _print_json(reports, dry_run, granted=granted, todo=todo, phone=topic and topic.link)
     else:
@@ -116,7 +117,7 @@ def remove(
     else:
         for report in reports:
             _print_report(report, "would be switched off" if dry_run else "switched off", dry_run)
-        if not reports:
+        if not _of_agents(reports):
             say("Nothing to remove from any agent's files.")
         elif not dry_run:
             say("Restart the sessions that are open. Until then they run our hooks, to no effect.")
@@ -128,6 +129,7 @@ def remove(
 def _print_setup(reports: "list[Report]", dry_run: bool, todo: list[str]) -> None:
     for report in reports:
         _print_report(report, "incomplete" if report.errors else ", ".join(report.granted), dry_run)
+    reports = _of_agents(reports)
     if not reports:
         say(f"No agent found ({', '.join(map(label, NAMES))}). Run setup again once you have one.")
         say("`agent-notify send` works without one.")
@@ -149,7 +151,7 @@ def _print_phone(link: str, dry_run: bool) -> None:
 
 
 def _print_report(report: "Report", summary: str, dry_run: bool) -> None:
-    say(f"{label(report.agent)}: {summary}")
+    say(f"{label(report.agent)}: {summary}" if report.agent in NAMES else "Desktop entry:")
     for path, action in report.files.items():
         say(f"  {_WOULD.get(action, action) if dry_run else action} {path}")
     for line in report.todo:
@@ -157,7 +159,14 @@ def _print_report(report: "Report", summary: str, dry_run: bool) -> None:
 
 
 def _print_json(reports: "list[Report]", dry_run: bool, **more: object) -> None:
-    print_json({"dry_run": dry_run, "agents": [*map(dataclasses.asdict, reports)], **more})
+    agents = [dataclasses.asdict(report) for report in _of_agents(reports)]
+    others = [report for report in reports if report.agent not in NAMES]
+    entry = next(({"files": each.files, "todo": each.todo} for each in others), None)
+    print_json({"dry_run": dry_run, "agents": agents, "desktop_entry": entry, **more})
+
+
+def _of_agents(reports: "list[Report]") -> "list[Report]":
+    return [report for report in reports if report.agent in NAMES]
 
 
 def _exit_on_errors(reports: "list[Report]", command: str) -> None:

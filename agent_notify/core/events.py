@@ -35,6 +35,7 @@ class Origin:
 
     env: dict[str, str] = field(default_factory=dict)
     ancestors: list[int] = field(default_factory=list)  # Process ids, the parent first.
+    search_path: str = ""  # Its PATH, which is never stored.
     host: str = ""  # The name of the machine, if it is not this one.
     host_id: str = ""  # The machine or container that the process ids belong to.
     secrets: dict[str, str] = field(default_factory=dict, repr=False)  # They are never stored.

@@ -1,6 +1,6 @@
 """Where a session runs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass
@@ -15,6 +15,12 @@ class Terminal:
     shared: bool = False  # The session runs in a daemon, and `pids` begins with its client.
     advice: str = ""  # How the user can keep a shared daemon from hiding the terminal.
     typed_in: dict[str, str] = field(default_factory=dict)  # By tty, the window of the last prompt.
+    # The full paths of tmux and its like. A click on macOS runs without the user's PATH.
+    programs: dict[str, str] = field(default_factory=dict)
+
+    def seen_from(self, inner: "Terminal") -> "Terminal":
+        """A multiplexer's client, with what was noted for the session in one of its panes."""
+        return replace(self, typed_in=inner.typed_in, programs=inner.programs)
 
     @property
     def over_ssh(self) -> bool:

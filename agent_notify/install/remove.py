@@ -11,7 +11,7 @@ from agent_notify.agents import NAMES
 from agent_notify.agents.edits import Edit, Install
 from agent_notify.channels import desktop
 from agent_notify.errors import UserError
-from agent_notify.install import links, location, lock
+from agent_notify.install import desktop_entry, links, location, lock
 from agent_notify.install.apply import Report, apply
 from agent_notify.spool.records import Spool
 from agent_notify.store.manifest import AgentEntry, Manifest
@@ -45,11 +45,15 @@ def _remove(state: Path, named: list[str], purge: bool, dry_run: bool) -> list[R
                 links.remove(report.agent)
             added = manifest.added.get(report.agent, AgentEntry(""))
             apply(_edits(report.agent, added), added, save, report)
+        if not others:
+            reports += desktop_entry.update(manifest, save, is_granted=False)
         if save and not others:
-            desktop.unregister()
+            desktop.unregister(state)
             if not any(added.files for added in manifest.added.values()):
                 location.unlink_state(state)
-    return [each for each in reports if each.agent in revoked or each.files or each.errors]
+    return [
+        each for each in reports if each.agent in revoked or each.files or each.todo or each.errors
+    ]
 
 
 def _revoke(manifest: Manifest, names: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ from agent_notify.agents.programs import is_installed
 from agent_notify.channels import desktop
 from agent_notify.channels.checks import remote_checks
 from agent_notify.core.checks import Check
-from agent_notify.install import links, location, lock, probe
+from agent_notify.install import desktop_entry, links, location, lock, probe
 from agent_notify.install.apply import Report, apply
 from agent_notify.store.grants import CHANNELS
 from agent_notify.store.manifest import AgentEntry, Manifest
@@ -36,7 +36,7 @@ class Choice(NamedTuple):
 
 
 def run(state: Path, named: list[str], choice: Choice, dry_run: bool) -> list[Report]:
-    """A report for each agent or, where there is none, one for the agent ""."""
+    """A report for each agent or, with none, one for the agent "". The desktop may add one."""
     command = location.command()
     present = named or [agent for agent in NAMES if is_installed(agents.named(agent))]
     with lock.locked_manifest(state, dry_run) as (manifest, save):
@@ -55,24 +55,25 @@ def run(state: Path, named: list[str], choice: Choice, dry_run: bool) -> list[Re
             apply(installer.edits(install), added, save, report)
             if save and not report.errors:
                 _add_checks(report, installer.checks(install, thorough=False))
-    return reports
+        has_desktop = any("desktop" in grant for grant in manifest.grants.values())
+        return reports + desktop_entry.update(manifest, save, has_desktop)
 
 
 def prove(state: Path, reports: list[Report]) -> None:
     """Add an error for each agent that was wired, but whose hook does not reach the worker."""
     for report in reports:
-        if report.files and not report.errors:
+        if report.agent in NAMES and report.files and not report.errors:
             install = Install(report.agent, location.command(), str(state), frozenset())
             if (check := probe.run(install)).status == "broken":
                 report.errors.append(f"{check.subject} cannot alert. {check.detail} {check.fix}")
 
 
-def advice(state: Path, granted: list[str]) -> list[str]:
-    """What the user must still do before the granted channels work."""
+def prepare_channels(state: Path, granted: list[str], dry_run: bool) -> list[str]:
+    """Return what the user must still do before the granted channels work."""
     settings = config.load(Path(paths.settings_file())).for_agent("")
     checks = remote_checks(settings, state, frozenset(granted))
     todo = [f"{check.subject}: {check.detail} {check.fix}" for check in checks if check.fix]
-    return [*(desktop.advice() if "desktop" in granted else []), *todo]
+    return [*(desktop.register(state, dry_run) if "desktop" in granted else []), *todo]
 
 
 def _add_checks(report: Report, checks: list[Check]) -> None:

@@ -1,6 +1,5 @@
 """The inbox's tools, and the count of pending messages that every result carries."""
 
-import os
 import sqlite3
 import time
 from collections.abc import Callable
@@ -54,7 +53,7 @@ def _identify(call: Call) -> Session:
     if not caller.get("session"):
         raise UserError(UNKNOWN)
     me = Session(caller["agent"], caller["session"], time.time(), login=origin.login(call.state))
-    me.pid, me.host_id = os.getppid(), origin.host_id()
+    me.pid, me.host_id = origin.parent(), origin.host_id()
     me.process_start = processes.start_time(me.pid)
     with suppress(OSError):
         me.project = clean(Path.cwd().name)

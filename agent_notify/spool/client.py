@@ -115,7 +115,7 @@ def _await_reply(spool: Spool, path: str) -> Json:
 
 def _wake_or_start(spool: Spool) -> None:
     try:
-        spool.wake_or_start(for_any_host=True)
+        spool.wake_or_start(for_a_query=True)
     except OSError:
         return  # This is tried again each second, until the query is taken back.
 

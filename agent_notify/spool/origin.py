@@ -24,7 +24,9 @@ VARIABLES = (
     "SSH_CONNECTION", "SSH_TTY",
     # The pane.
     "TMUX", "TMUX_PANE", "ZELLIJ_SESSION_NAME", "ZELLIJ_PANE_ID", "KITTY_WINDOW_ID",
-    "KITTY_LISTEN_ON", "WEZTERM_PANE", "WEZTERM_UNIX_SOCKET",
+    "KITTY_LISTEN_ON", "WEZTERM_PANE", "WEZTERM_UNIX_SOCKET", "STY", "WINDOW", "SCREENDIR",
+    "GNOME_TERMINAL_SERVICE", "GNOME_TERMINAL_SCREEN", "KONSOLE_DBUS_SERVICE",
+    "KONSOLE_DBUS_SESSION",
 )  # fmt: skip
 NETWORK_VARIABLES = (
     "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy",
@@ -36,7 +38,8 @@ def capture(state: str, parent: int = 0) -> dict[str, object]:
     """The fields of an `Origin`. `parent` replaces our own, where that is a short-lived shell."""
     return {
         "env": variables(),
-        "ancestors": _ancestors(parent or os.getppid()),
+        "ancestors": ancestors(parent),
+        "search_path": os.environ.get("PATH", ""),
         "host_id": host_id(),
         "secrets": secrets(state, os.environ),
     }
@@ -98,9 +101,13 @@ def login(state: str) -> str:
     return f"{zlib.crc32(os.fsencode(name)):08x}"
 
 
-def _ancestors(parent: int) -> list[int]:
-    """Where there is no /proc this is the parent alone, and the worker asks for the rest."""
-    pids = [parent]
+def ancestors(parent: int = 0) -> list[int]:
+    """The parent comes first. On macOS it is alone, and the worker asks for the rest."""
+    if sys.platform == "win32":
+        from agent_notify.spool import win32_ancestors
+
+        return win32_ancestors.of_this_process()
+    pids = [parent or os.getppid()]
     try:
         while pids[-1] > 1 and len(pids) < 32:
             with open(f"/proc/{pids[-1]}/stat", "rb", buffering=0) as stat:
@@ -108,3 +115,8 @@ def _ancestors(parent: int) -> list[int]:
     except (OSError, IndexError):
         pass
     return [pid for pid in pids if pid > 1]
+
+
+def parent() -> int:
+    """The process that ran this program, which on Windows is above the program's launchers."""
+    return next(iter(ancestors()), 0) if sys.platform == "win32" else os.getppid()

@@ -16,6 +16,9 @@ FORMAT = 2  # `reading` also reads format 1.
 MOST_RECORDS = 5000
 START_SECONDS = 5
 TROUBLE = "trouble."
+# On Windows an agent may run its MCP servers and tools in a job, and end all that they started. So
+# this marks a worker that a query started, which the next hook replaces with one of its own.
+PROVISIONAL = "provisional"
 PROBE = "agent_notify_probe"  # The field of a payload that only tests the way to the worker.
 
 
@@ -28,6 +31,7 @@ class Spool:
         self.starting = os.path.join(self.folder, "starting")
         self.bus = os.path.join(self.folder, "bus")  # It holds the address of the session bus.
         self.lost = os.path.join(self.folder, "lost")
+        self.provisional = os.path.join(self.folder, PROVISIONAL)
         self.doorbell = os.path.join(self.folder, "doorbell")
         if sys.platform == "win32":
             self.doorbell = rf"\\.\pipe\agent-notify-{zlib.crc32(os.fsencode(self.folder)):08x}"
@@ -74,9 +78,14 @@ class Spool:
         names = sorted(name for name in os.listdir(self.records) if name.endswith(".json"))
         return [os.path.join(self.records, name) for name in names]
 
-    def wake_or_start(self, for_any_host: bool = False) -> None:
+    def wake_or_start(self, for_a_query: bool = False) -> None:
         """Another host starts its own worker, unless a person is waiting for a reply from it."""
-        if not self.wake() and (for_any_host or self.is_of_this_host()):
+        if sys.platform == "win32" and not for_a_query and files.delete(self.provisional):
+            self._may_start()  # The marker keeps the worker that leaves from starting a third.
+            self._launch(sys.executable)
+        if not self.wake() and (for_a_query or self.is_of_this_host()):
+            if sys.platform == "win32" and for_a_query and not os.path.exists(self.starting):
+                markers.put(self.folder, PROVISIONAL)
             self.start()
 
     def wake(self) -> bool:
@@ -103,16 +112,19 @@ class Spool:
         if not self._may_start():
             return
         if not self.wake():
-            from agent_notify.spool import launch
-
-            self._trim()
-            if launch.make_doorbell(self.doorbell):
-                self.note_trouble("doorbell")
-            # -E and -P keep a project's own json.py or socket.py out of the worker.
-            flags = ["-E", "-P", "-X", "utf8", "-m", "agent_notify"]
-            launch.detached([python, *flags, "worker", self.state, self.login], self.doorbell)
+            self._launch(python)
         if sys.platform != "win32":  # On Windows the worker does this, once it listens.
             files.delete(self.starting)
+
+    def _launch(self, python: str) -> None:
+        from agent_notify.spool import launch
+
+        self._trim()
+        if launch.make_doorbell(self.doorbell):
+            self.note_trouble("doorbell")
+        # -E and -P keep a project's own json.py or socket.py out of the worker.
+        flags = ["-E", "-P", "-X", "utf8", "-m", "agent_notify"]
+        launch.detached([python, *flags, "worker", self.state, self.login], self.doorbell)
 
     def _may_start(self) -> bool:
         """Of many hooks at once, one starts a worker. Its marker lapses if that one dies."""

@@ -45,6 +45,12 @@ MIGRATIONS = (
     CREATE TABLE snoozes (scope TEXT PRIMARY KEY, until, everything)
     """,
 )
+_QUEUE_BANNERS = """
+    UPDATE deliveries
+    SET desk = :new, due = :now, status = 'queued', reason = '', explanation = '', handle = ''
+    WHERE +desk = :old AND channel = 'desktop'
+"""
+_OPEN = "token IN (SELECT value FROM json_each(:open))"
 
 
 class History:
@@ -179,22 +185,17 @@ class History:
 
     def move_banners(self, old: str, new: str, open_tokens: list[str], now: float) -> bool:
         """Queue for another login what is yet to be shown, and the open waits that were."""
-        queue = """
-            UPDATE deliveries
-            SET desk = :new, due = :now, status = 'queued', reason = '', explanation = '',
-                handle = ''
-            WHERE +desk = :old AND channel = 'desktop'
-        """
         values = {"old": old, "new": new, "now": now, "open": json.dumps(open_tokens)}
         untold = "desk = :old AND due IS NOT NULL AND status IN ('queued', 'rejected')"
-        shown = "token IN (SELECT value FROM json_each(:open)) AND handle != ''"
-        return (
-            sum(
-                self.db.execute(f"{queue} AND {which}", values).rowcount
-                for which in (untold, shown)
-            )
-            > 0
-        )
+        moved = self.db.execute(f"{_QUEUE_BANNERS} AND {untold}", values).rowcount
+        moved += self.db.execute(f"{_QUEUE_BANNERS} AND {_OPEN} AND handle != ''", values).rowcount
+        return moved > 0
+
+    def show_again(self, login: str, open_tokens: list[str], ending: str, now: float) -> None:
+        """Queue again the banners of these waits whose handles have this ending."""
+        values = {"old": login, "new": login, "now": now, "open": json.dumps(open_tokens)}
+        query = f"{_QUEUE_BANNERS} AND {_OPEN} AND handle LIKE '%' || :ending"
+        self.db.execute(query, values | {"ending": ending})
 
     def recent_problems(self, since: float) -> list[str]:
         query = """

@@ -13,6 +13,7 @@ from agent_notify.core.session import Session
 from agent_notify.spool import origin
 from agent_notify.spool.records import Spool
 from agent_notify.store.history import DAY, KEPT_FOR, History
+from agent_notify.store.sessions import blocked_tokens
 
 
 def spools(state: Path) -> list[Spool]:
@@ -44,8 +45,7 @@ def move_stranded_banners(history: History) -> None:
     if not (gone and living):
         return
     newest = max(living, key=lambda each: files.stamp(each.bus)[1:])
-    waits = [session.wait for session in history.unended_sessions()]
-    tokens = [wait.token for wait in waits if wait and wait.is_blocked and not wait.dismissed]
+    tokens = blocked_tokens(history.unended_sessions())
     moved = [history.move_banners(old, newest.login, tokens, time.time()) for old in gone]
     if any(moved):
         newest.wake_or_start()

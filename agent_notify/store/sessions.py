@@ -1,6 +1,7 @@
 """The sessions that a person would call open, in the order that they need attention."""
 
 import time
+from collections.abc import Iterable
 
 from agent_notify.core.session import Session
 from agent_notify.store.history import DAY, History
@@ -48,3 +49,9 @@ def _rank(session: Session) -> int:
     if session.wait and session.is_waiting:
         return 0 if session.wait.is_blocked else 1
     return 2 if session.state == "working" else 3
+
+
+def blocked_tokens(sessions: Iterable[Session]) -> list[str]:
+    """The tokens of their blocked waits that the user has not dismissed."""
+    waits = [session.wait for session in sessions]
+    return [wait.token for wait in waits if wait and wait.is_blocked and not wait.dismissed]

@@ -19,7 +19,10 @@ _STORED_AS: dict[type, dict[str, str]] = {
     Wait: {"hinted": "echoed", "confirmed": "witnessed", "must_tell": "owed"},
     Notice: {"agent_label": "name", "terminal": "place"},
 }
-_NEVER_STORED = ("cwd", "transcript", "home", "arguments", "wants_title", "is_examined", "secrets")
+_NEVER_STORED = (
+    "cwd", "transcript", "home", "arguments", "wants_title", "is_examined", "secrets",
+    "search_path",
+)  # fmt: skip
 
 
 def dump(value: object) -> str:

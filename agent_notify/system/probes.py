@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import wraps
-from typing import NamedTuple, ParamSpec, TypeVar
+from functools import partial, wraps
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from agent_notify.spool.origin import DESKTOP_VARIABLES, VARIABLES
 from agent_notify.system import programs
@@ -21,9 +21,8 @@ _asked: ContextVar["dict[object, Asked]"] = ContextVar("asked")
 
 
 class Asked(NamedTuple):
-    env: Mapping[str, str]
-    command: tuple[str, ...]
-    output: Future[str | None]
+    question: Callable[[], Any]
+    answer: Future[Any]
 
 
 def bounded(
@@ -50,7 +49,7 @@ def bounded(
 
 @contextmanager
 def asking_once() -> Iterator[Collection[Asked]]:
-    """Inside this, a command runs once, and its output serves everything that asks again."""
+    """Inside this, each question is put once, and its answer serves everything that asks again."""
     asked: dict[object, Asked] = {}
     token = _asked.set(asked)
     try:
@@ -61,23 +60,36 @@ def asking_once() -> Iterator[Collection[Asked]]:
 
 @bounded(1.5, lambda: False)
 def are_unchanged(earlier: Collection[Asked]) -> bool:
-    """Whether each of these commands prints what it did before."""
-    return all(output_of(each.env, *each.command) == each.output.result() for each in earlier)
+    """Whether each of these questions gets the answer that it did before."""
+    return all(each.question() == each.answer.result() for each in earlier)
+
+
+def once(key: object, question: Callable[[], T]) -> T:
+    """The answer to `question`, or inside `asking_once` to the first that had this key."""
+    ours = Asked(question, Future())
+    first = _asked.get({}).setdefault(key, ours)  # Another thread may be asking this very moment.
+    if first is ours:
+        try:
+            ours.answer.set_result(question())
+        except Exception as error:
+            ours.answer.set_exception(error)
+    answer: T = first.answer.result()
+    return answer
+
+
+def time_left(limit: float) -> float:
+    """The seconds until the deadline, up to `limit`."""
+    return min(limit, _deadline.get() - time.monotonic())
 
 
 def output_of(env: Mapping[str, str], *command: str, limit: float = 2.0) -> str | None:
     """What `command` printed, or None if it failed. `env` names its desktop and terminal."""
-    asked = _asked.get({})
     key = (command, *map(env.get, (*DESKTOP_VARIABLES, "WEZTERM_UNIX_SOCKET")))
-    ours = Asked(env, command, Future())
-    first = asked.setdefault(key, ours)  # Another thread may be running it this very moment.
-    if first is ours:
-        ours.output.set_result(_run(env, command, limit))
-    return first.output.result()
+    return once(key, partial(_run, env, command, limit))
 
 
 def _run(env: Mapping[str, str], command: tuple[str, ...], limit: float) -> str | None:
-    within = min(limit, _deadline.get() - time.monotonic())
+    within = time_left(limit)
     if within <= 0:
         return None
     ours = {name: value for name, value in os.environ.items() if name not in VARIABLES}

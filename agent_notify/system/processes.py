@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -49,7 +49,7 @@ def start_time(pid: int) -> float:
     It is GONE if there is no such process, and 0 if there is one that we may not look at.
     """
     if sys.platform != "linux":
-        return next((ask(process.create_time, 0.0) for process in existing([pid])), GONE)
+        return next((ask(partial(_created, process), 0.0) for process in existing([pid])), GONE)
     if fields := _stat(pid):
         return GONE if fields[0] == b"Z" else int(fields[19]) / os.sysconf("SC_CLK_TCK")
     try:
@@ -57,6 +57,13 @@ def start_time(pid: int) -> float:
     except (OSError, OverflowError):
         return GONE
     return 0
+
+
+def _created(process: Process) -> float:
+    """On macOS, psutil's public method shifts the kernel's figure when the clock is adjusted."""
+    if sys.platform == "darwin":
+        return float(process._proc.create_time(monotonic=True))  # type: ignore[attr-defined]
+    return process.create_time()
 
 
 def environment_of(session: Session) -> dict[str, str]:
@@ -81,12 +88,25 @@ def children(pid: int) -> list[int]:
 
 
 def complete_ancestors(came_from: Origin) -> None:
-    """Where there is no /proc, the hook could name only its parent. Another host's ids are void."""
+    """On macOS the hook could name only its parent. Another host's ids are void."""
     if not is_this_host(came_from.host_id):
         came_from.ancestors = []
+    elif sys.platform == "win32":
+        came_from.ancestors = _without_strangers(came_from.ancestors)
     elif len(came_from.ancestors) == 1 and not os.path.exists("/proc/self/stat"):
         for parent in list(existing(came_from.ancestors)):
             came_from.ancestors += [each.pid for each in ask(parent.parents, _NOBODY)]
+
+
+def _without_strangers(ancestors: list[int]) -> list[int]:
+    """Windows still names a parent that has exited, whose id a newer process may have by now."""
+    oldest = float("inf")
+    for index, started in enumerate(map(start_time, ancestors)):
+        if started > oldest:
+            return ancestors[:index]
+        if started > 0:
+            oldest = started
+    return ancestors
 
 
 def ask(question: Callable[[], T], otherwise: T) -> T:

@@ -7,10 +7,11 @@ from agent_notify.core.events import Origin
 from agent_notify.core.terminal import Terminal
 from agent_notify.spool.origin import DESKTOP_VARIABLES
 from agent_notify.system.probes import bounded
+from agent_notify.terminals import helpers
 
 # A process with none of these has neither a terminal nor a window.
 _SIGNS = {"TERM", "TMUX", "SSH_TTY", "DISPLAY", "WAYLAND_DISPLAY", "__CFBundleIdentifier"}
-_OTHER_HOSTS = ("tmux", "zellij", "sshd")
+_OTHER_HOSTS = ("tmux", "zellij", "screen", "sshd")
 _MARKS = ("WINDOWID", "TMUX_PANE", "ZELLIJ_PANE_ID", "KITTY_WINDOW_ID", "WEZTERM_PANE")
 
 
@@ -27,6 +28,8 @@ def locate(
         # Its desktop can still say whether the screen is locked.
         desktop = {name: origin.env[name] for name in DESKTOP_VARIABLES if name in origin.env}
         return replace(terminal, env=desktop)
+    if terminal is not previous:
+        terminal = replace(terminal, programs=helpers.find(origin.search_path))
     if at_prompt:
         return replace(terminal, typed_in=terminal.typed_in | _typed_in(terminal))
     return terminal
@@ -67,6 +70,9 @@ def _from_ancestors(origin: Origin) -> Terminal:
     from agent_notify.terminals import ttys, window_systems
 
     ancestors = list(processes.existing(origin.ancestors))
+    if sys.platform == "win32":  # One that has exited would break the chain of the others' parents.
+        pids = [process.pid for process in ancestors]
+        return Terminal(origin.env, "", pids, [processes.start_time(pid) for pid in pids])
     if not ancestors or processes.ask(ancestors[-1].ppid, 0) == 1:
         # In a container, the agent or its shell can be process 1.
         ancestors += [init for init in processes.existing([1]) if processes.tty(init)]

@@ -91,7 +91,8 @@ def presence(terminal: Terminal) -> Presence:
 
 # Long enough for the user to answer macOS's request for permission to select a tab.
 @bounded(15.0, lambda: Arrival("none", "The terminal did not answer as expected."))
-def go_to(terminal: Terminal) -> Arrival:
+def go_to(terminal: Terminal, activation: str = "") -> Arrival:
+    """`activation` is the token of a click, with which Wayland lets a window be raised."""
     if terminal.shared and not terminal.pids:
         cause = "It runs in a shared daemon, and its terminal cannot be told from another's."
         return Arrival("none", f"{cause} {terminal.advice}".strip())
@@ -99,7 +100,7 @@ def go_to(terminal: Terminal) -> Arrival:
         return Arrival("none", "Its terminal is not known.")
     from agent_notify.terminals import nesting
 
-    done, obstacle = nesting.go_to(terminal)
+    done, obstacle = nesting.go_to(terminal, activation)
     if not done:
         return Arrival("none", f"{obstacle[0].upper()}{obstacle[1:]}.")
     did = " and ".join(done)

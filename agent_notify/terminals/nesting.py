@@ -3,6 +3,7 @@
 from agent_notify.core.terminal import Terminal
 from agent_notify.system import processes
 from agent_notify.terminals import multiplexers, tabs, ttys, window_systems
+from agent_notify.terminals.tabs.reached import Reached
 
 # A client can itself run in a pane, even in one that it shows.
 _MAX_NESTING = 3
@@ -13,7 +14,12 @@ def in_front(terminal: Terminal, typed_since: float | None = None, depth: int = 
         return False
     if multiplexer := multiplexers.around(terminal):
         clients = multiplexer.clients(terminal) or []
-        return any(in_front(c.terminal, typed_since, depth + 1) for c in clients if c.shows_pane)
+        return any(
+            in_front(client.terminal.seen_from(terminal), typed_since, depth + 1)
+            or client.has_focus()
+            for client in clients
+            if client.shows_pane
+        )
     if terminal.over_ssh:
         return typed_since is not None and ttys.last_input(terminal.tty) > typed_since
     found = window_systems.of(terminal)
@@ -32,7 +38,8 @@ def outlets(terminal: Terminal, depth: int = 0) -> list[Terminal]:
     clients = multiplexer.clients(terminal) if multiplexer else None
     if clients is None:
         return [terminal]
-    found = [outlet for client in clients for outlet in outlets(client.terminal, depth + 1)]
+    outer = [client.terminal.seen_from(terminal) for client in clients]
+    found = [outlet for each in outer for outlet in outlets(each, depth + 1)]
     return list({outlet.tty: outlet for outlet in found}.values())
 
 
@@ -44,19 +51,18 @@ def reachable(terminal: Terminal) -> bool:
     return not terminal.over_ssh and bool(tabs.around(terminal) or _window(terminal))
 
 
-def go_to(terminal: Terminal, depth: int = 0) -> tuple[list[str], str]:
+def go_to(terminal: Terminal, activation: str, depth: int = 0) -> tuple[list[str], str]:
     """Return what was done, and what stood in the way of the rest."""
     if depth > _MAX_NESTING or not ttys.is_open(terminal):
         return [], "its terminal has closed"
     if not (multiplexer := multiplexers.around(terminal)):
-        return _raise(terminal)
+        return _raise(terminal, activation)
     clients = multiplexer.clients(terminal) or []
     # Whoever clicked is at this desktop, so a local client is preferred.
     client = min((c.terminal for c in clients), key=lambda c: c.over_ssh, default=None)
     selected = multiplexer.select(terminal, client)
     if client:
-        client.typed_in = terminal.typed_in
-        done, obstacle = go_to(client, depth + 1)
+        done, obstacle = go_to(client.seen_from(terminal), activation, depth + 1)
     else:
         done, obstacle = [], f"no terminal is known to be attached to {multiplexer.NAME}"
     if not selected:
@@ -95,7 +101,7 @@ def _had_the_last_input(tty: str, siblings: set[str]) -> bool:
     return ttys.has_fresh_input(tty) and ttys.last_input(tty) > others
 
 
-def _raise(terminal: Terminal) -> tuple[list[str], str]:
+def _raise(terminal: Terminal, activation: str) -> tuple[list[str], str]:
     if terminal.over_ssh:
         return [], "its window is at the far end of SSH"
     window = _window(terminal)
@@ -103,17 +109,21 @@ def _raise(terminal: Terminal) -> tuple[list[str], str]:
     if window and raised and window.whole:
         return ["raised the window"], ""
     tab = tabs.around(terminal)
-    if tab and tab.select(terminal):
-        if raised or in_front(terminal):
-            return ["raised the window", "selected the tab"], ""
-        return ["selected the tab"], "its window could not be raised"
+    reached = tab.select(terminal, activation) if tab else Reached()
+    raised = raised or reached.window
+    if reached.tab and (raised or in_front(terminal)):
+        return ["raised the window", "selected the tab"], ""
+    if reached.tab:
+        return ["selected the tab"], reached.obstacle or "its window could not be raised"
+    if reached.window and ttys.is_alone(terminal):
+        return ["raised the window"], ""
     if raised:
         return ["raised the window"], "could not select the tab or pane in it"
     if window:
         return [], "the desktop refused to raise its window"
     if window_systems.of(terminal):
         return [], "its window cannot be told from the others of the same program"
-    return [], "its window could not be found on this desktop"
+    return [], reached.obstacle or "its window could not be found on this desktop"
 
 
 def _window(terminal: Terminal) -> window_systems.Window | None:

@@ -17,7 +17,8 @@ INPUT_STEP = 8.0  # Linux notes the time of input only once in each such step.
 def terminal_of(process: Process, env: dict[str, str] | None = None) -> Terminal:
     device = tty(process)
     chain = [process, *takewhile(lambda parent: tty(parent) == device, process.parents())]
-    env = variables(process) if env is None else env
+    if env is None:  # A program that is set to another group, as screen is, hides its own.
+        env = next(filter(None, map(variables, chain)), {})
     return Terminal(env, device, [p.pid for p in chain], [start_time(p.pid) for p in chain])
 
 
@@ -70,6 +71,12 @@ def hosted_ttys(process: Process) -> set[str]:
     """A terminal emulator has one tty for each window, tab and split."""
     children: list[Process] = ask(process.children, [])
     return {tty(child) for child in children} - {"", tty(process)}
+
+
+def is_alone(terminal: Terminal) -> bool:
+    """Whether its emulator has no other window, tab or split."""
+    emulator = host(terminal)
+    return bool(emulator and hosted_ttys(emulator) == {terminal.tty})
 
 
 def last_input(tty: str) -> float:

@@ -80,13 +80,18 @@ async def _serve(spool: Spool) -> str:
     gc.enable()
     code, bell, lock = files.stamp(CODE), files.identity(spool.doorbell), _lock_identity(spool)
 
+    is_provisional = os.path.exists(spool.provisional)
+
+    def is_replaced() -> bool:
+        return is_provisional and not os.path.exists(spool.provisional)
+
     def is_outdated() -> bool:
         is_deaf = sys.platform != "win32" and files.identity(spool.doorbell) != bell
         return is_deaf or files.stamp(CODE) != code or pipeline.history.is_replaced()
 
     async with doorbell.listening(spool.doorbell, pipeline.tasks.wake), aclosing(pipeline):
         files.delete(spool.starting)
-        await _run(pipeline, lambda: _is_purged(spool) or is_outdated())
+        await _run(pipeline, lambda: _is_purged(spool) or is_outdated() or is_replaced())
         # If the folder was deleted and made again, another worker has it by now.
         if _is_purged(spool) or _lock_identity(spool) != lock:
             pipeline.withdraw_everything()

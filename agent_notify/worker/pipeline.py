@@ -53,7 +53,7 @@ class Pipeline:
     ) -> None:
         state, login = Path(spool.state), spool.login
         self._clock = clock
-        self._reactions: deque[tuple[str, str]] = deque()
+        self._reactions: deque[desktop.Reaction] = deque()
         self.history = history = History(state)
         self.tasks = tasks = Tasks()
         self.banners = banners = Banners(connect(state, self._on_reaction))
@@ -122,6 +122,6 @@ class Pipeline:
             logging.exception("%s failed", type(stage).__name__)
             return None
 
-    def _on_reaction(self, token: str, reaction: str) -> None:
-        self._reactions.append((token, reaction))
+    def _on_reaction(self, reaction: desktop.Reaction) -> None:
+        self._reactions.append(reaction)
         self.tasks.wake()

@@ -4,6 +4,7 @@ import os
 import time
 from contextlib import suppress
 
+from agent_notify.channels.desktop.backend import TIED
 from agent_notify.spool.records import Spool
 from agent_notify.store import logins, sessions
 from agent_notify.store.history import History
@@ -38,6 +39,8 @@ class Upkeep:
         if self._preferences.refresh():
             self._end_removed_agents()
             self._history.reconsider(now)
+        if self._next_prune is None:
+            self._restore_banners(now)
         self._next_prune = min(self._next_prune or now + FIRST_PRUNE_AFTER, now + PRUNE_EVERY)
         if now >= self._next_prune:
             self._next_prune = now + PRUNE_EVERY
@@ -46,6 +49,11 @@ class Upkeep:
             sweep(self._spool, now)
             logins.prune(self._history.state, self._spool.login, now)
             logins.revive(self._history, but=self._spool.login)
+
+    def _restore_banners(self, now: float) -> None:
+        """Some banners went with the last worker, though their waits are still open."""
+        if tokens := sessions.blocked_tokens(self._tracker.sessions.values()):
+            self._history.show_again(self._spool.login, tokens, TIED, now)
 
     def _end_removed_agents(self) -> None:
         """The hooks that would have ended their sessions are no longer heard."""

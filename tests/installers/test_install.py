@@ -11,6 +11,7 @@ import pytest
 from tests.rig import CACHE, REPO, eventually, need
 from tests.rig.home import Home
 from tests.rig.programs import system_path
+from tests.terminals.stage import Pty
 
 pytestmark = pytest.mark.slow
 WHEELS = CACHE / "wheels"
@@ -172,3 +173,23 @@ def test_another_program_of_our_name_is_not_overwritten(home, clone, uv):
 def test_with_no_source_it_says_what_is_missing(home, flags, cause):
     done = home.call("sh", shutil.copy(REPO / "installers/install.sh", home.path), *flags)
     assert done.returncode == 1 and cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("machine", "answer", "brews"),
+    [("arm64", "", True), ("arm64", "n", False), ("arm64", None, False), ("x86_64", "y", False)],
+)
+def test_on_a_mac_it_offers_terminal_notifier_in_a_terminal(
+    home, uv, clone, machine, answer, brews
+):
+    script = f'case "$1" in "") echo Darwin ;; -m) echo {machine} ;; *) /bin/uname "$@" ;; esac'
+    home.stand_in("uname", script)
+    home.stand_in("brew", 'echo "$@" >>"$HOME/brewed"')
+    brewed, installer = home.write("brewed", ""), ["sh", clone / "installers/install.sh"]
+    if answer is None:
+        succeed(home, *installer)
+    else:
+        terminal = Pty(home, *installer)
+        terminal.type(answer)
+        terminal.wait_for(b"If you saw none")
+    assert brewed.read_text() == "install terminal-notifier\n" * brews

@@ -1,6 +1,7 @@
 """A private desktop: its own session bus, and the real dunst on a virtual display."""
 
 import secrets
+import shutil
 import signal
 import subprocess
 from dataclasses import dataclass, field
@@ -15,10 +16,11 @@ from tests.rig.waiting import eventually
 NAME = "org.freedesktop.Notifications"
 LEFT, MIDDLE = "1", "2"
 
-# With no service folders, nothing starts a daemon that a test has stopped.
+# With no services of the system's, nothing starts a daemon that a test has stopped.
 _BUS_CONFIG = """<busconfig>
   <type>session</type>
   <listen>{address}</listen>
+  <servicedir>{services}</servicedir>
   <auth>EXTERNAL</auth>
   <policy context="default">
     <allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/><allow own="*"/>
@@ -54,13 +56,20 @@ def start_display(home, size="1280x800"):
 
 
 class Desktop:
+    services = ()  # The names that the bus starts on demand.
+
     def __init__(self, home, display, name="bus", dunstrc=None):
         """dunst has its stock configuration, unless one is given."""
         self.home, self.display = home, display
         self._socket = home.root / f"{name}.socket"
         self.address = f"unix:path={self._socket}"
         self.env = {"DBUS_SESSION_BUS_ADDRESS": self.address, "DISPLAY": display}
-        self._config = home.write(f"../{name}.conf", _BUS_CONFIG.format(address=self.address))
+        self.service_folder = home.root / f"{name}.services"
+        self.service_folder.mkdir()
+        for service in self.services:
+            shutil.copy(f"/usr/share/dbus-1/services/{service}.service", self.service_folder)
+        config = _BUS_CONFIG.format(address=self.address, services=self.service_folder)
+        self._config = home.write(f"../{name}.conf", config)
         self._options = ["-config", home.write(f"../{name}.dunstrc", dunstrc)] if dunstrc else []
         self._shown, self._closed, self._showing = [], [], {}
         self.start_bus()

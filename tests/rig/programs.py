@@ -19,6 +19,7 @@ AGENT_NOTIFY = Path(sysconfig.get_path("scripts"), "agent-notify" + (".exe" if W
 _FOLDERS = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"]
 # The machine's own agents, and whatever reaches its screen or speakers other than by the bus.
 _HIDDEN = {"agent-notify", "claude", "codex", "opencode", "opencode2"}
+_HIDDEN |= {"gnome-shell", "plasmashell"}
 _HIDDEN |= {"osascript", "terminal-notifier", "powershell.exe", "wslpath"}
 _HIDDEN |= {"afplay", "aplay", "paplay", "pw-play", "ffplay", "mpv", "canberra-gtk-play"}
 # Version managers keep these outside the system's folders. Looked up before PATH is replaced.

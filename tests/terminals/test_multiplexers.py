@@ -5,7 +5,8 @@ import psutil
 import pytest
 
 from agent_notify import terminals
-from tests.rig import eventually
+from agent_notify.store.history import History
+from tests.rig import eventually, need
 from tests.terminals.stage import Pty, Tmux, emulator, helper, program_named, terminal_in
 
 SSH = {"SSH_CONNECTION": "192.0.2.1 50000 192.0.2.2 22"}
@@ -116,3 +117,38 @@ def test_zellij_clients_that_cannot_all_be_found_are_not_guessed(home):
     listing = {"*list-clients": f"{HEADER}\n1 terminal_3 sh\n2 terminal_3 sh"}
     terminal, _, _ = zellij_with_a_client(home, listing)
     assert terminals.outlets(terminal) == [terminal]
+
+
+@pytest.mark.parametrize("sessions", [1, 2])
+def test_screens_window_is_selected_for_its_client(home, sessions):
+    env = {"SCREENDIR": home.root / "run"}
+    program = home.stand_in("window", 'echo $$ >"pid-$STY-$WINDOW"; echo "in $WINDOW"; exec cat')
+    clients = [Pty(home, need("screen"), "-S", f"s{n}", program, **env) for n in range(sessions)]
+    for client in clients:
+        client.wait_for(b"in 0")
+    home.call("screen", "-S", "s0", "-X", "screen", program, env=env)
+    clients[0].wait_for(b"in 1")
+    [hidden] = home.path.glob("pid-*.s0-0")
+    terminal = terminal_in(int(hidden.read_text()))
+    assert [outlet.tty for outlet in terminals.outlets(terminal)] == [clients[0].name]
+    assert not terminals.in_front(terminal)
+    assert terminals.go_to(terminal).message.startswith("Selected the screen pane")
+    eventually(lambda: clients[0].output.count(b"in 0") == 2)
+
+
+def test_a_click_needs_no_path(home, tmux):
+    tmux.attach(tmux.pane("new-session"))
+    hidden = tmux.pane("new-window")
+    tmux("send-keys", "-t", hidden, """echo '{"kind": "plan"}' | agent-notify hook""", "Enter")
+    eventually(lambda: hidden in home.run("status").stdout)
+    [notice] = eventually(lambda: History(home.state).latest_notices(1))
+    done = home.run("click", "--state", home.state, notice.token, env={"PATH": "/nowhere"})
+    assert tmux.shown() == [hidden], done.stdout + done.stderr
+
+
+def test_tmux_calling_a_client_focused_is_no_proof_in_any_terminal(tmux):
+    pane = tmux.pane("new-session")
+    tmux("set", "-s", "focus-events", "on")
+    tmux.attach(pane)
+    assert "focused" in tmux("list-clients", "-F#{client_flags}")
+    assert not terminals.in_front(tmux.terminal(pane))

@@ -1,11 +1,14 @@
 """Contract tests: real processes and ttys, with stand-ins for each desktop's own programs."""
 
+import importlib.util
 import os
 import signal
 import sys
 import time
 from types import SimpleNamespace
+from unittest import mock
 
+import psutil
 import pytest
 
 from agent_notify import terminals
@@ -76,12 +79,23 @@ def test_among_a_programs_windows_only_a_typed_prompt_picks_one(home, ours, thei
     assert [call[2] for call in calls() if call[0] == "dispatch"] == ["address:0xb2"] * typed
 
 
-@pytest.mark.parametrize("active", ["{a-1}", "{b-2}"])
-def test_kde_on_wayland(home, active):
-    program, [shell] = emulator(home, "konsole", **KDE)
-    answers = {f"search --all --pid {program} ": "{a-1}", "getactivewindow": active}
-    helper(home, "kdotool", answers | {"windowactivate {a-1}": ""})
-    assert terminals.in_front(terminal_in(shell)) == (active == "{a-1}")
+def test_with_no_kwin_on_the_bus_nothing_is_known_or_left_behind(home, desktop):
+    """`scripts/test --desktops` has the tests on the real KWin."""
+    _, [shell] = emulator(home, "konsole", **KDE)
+    assert not terminals.in_front(terminal_in(shell))
+    assert terminals.go_to(terminal_in(shell)).message.startswith("Its window could not be found")
+    assert list((home.root / "run").iterdir()) == []
+
+
+def test_ptyxis_is_found_above_the_helper_that_has_its_ttys(home):
+    helper_program = home.root / "apps/ptyxis-agent"
+    emulator(home, helper_program.name, 0)
+    said = home.write("shell", "")
+    app = home.stand_in("ptyxis", f"{helper_program} 1 >shell; exit")
+    program = home.spawn(app, env=HYPRLAND | {"TERM": "xterm"}).pid
+    shell = int(eventually(said.read_text))
+    hyprland(home, {"0xa1": program}, "0xa1")
+    assert terminals.in_front(terminal_in(shell))
     assert terminals.go_to(terminal_in(shell)) == RAISED
 
 
@@ -97,8 +111,8 @@ def test_a_missing_or_failing_helper_cannot_tell(home, script):
 
 @pytest.mark.slow
 def test_hung_helpers_share_one_deadline(home):
-    _, [shell] = emulator(home, "kitty", **HYPRLAND, **KDE, **KITTY)
-    for name in ("hyprctl", "kdotool", "kitty"):
+    _, [shell] = emulator(home, "kitty", **HYPRLAND, **KITTY)
+    for name in ("hyprctl", "kitty"):
         home.stand_in(name, f"echo {name} >>{home.path}/started; sleep 600")
     assert not terminals.in_front(terminal_in(shell))
     assert (home.path / "started").read_text() == "hyprctl\n"
@@ -241,3 +255,19 @@ def test_windows_terminal_is_in_front_only_with_one_tab(home, monkeypatch, tabs)
 
     os.kill(shells[0], signal.SIGKILL)
     eventually(lambda: not terminals.reachable(terminal))
+
+
+def test_on_macos_a_process_keeps_its_start_when_the_clock_is_adjusted(monkeypatch):
+    """psutil's own macOS module runs here, over a stand-in for its C half."""
+    kernel = mock.MagicMock()
+    kernel.boot_time.return_value = 1000.0
+    monkeypatch.setitem(sys.modules, "psutil._psutil_osx", kernel)
+    monkeypatch.setattr(psutil, "_psutil_osx", kernel, raising=False)
+    spec = importlib.util.find_spec("psutil._psosx")
+    spec.loader.exec_module(psosx := importlib.util.module_from_spec(spec))
+    kernel.proc_kinfo_oneshot.return_value = [5000.0] * len(psosx.kinfo_proc_map)
+    process = psosx.Process(42)
+    monkeypatch.setattr(processes, "existing", lambda pids: [SimpleNamespace(_proc=process)])
+    monkeypatch.setattr(processes, "sys", SimpleNamespace(platform="darwin"))
+    kernel.boot_time.return_value = 1007.0
+    assert (process.create_time(), processes.start_time(42)) == (5007.0, 5000.0)

@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import subprocess
+import sys
 import winreg
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,10 +14,23 @@ from filelock import FileLock, Timeout
 
 from agent_notify.channels.desktop.windows import registry
 from agent_notify.spool.records import Spool
+from agent_notify.store.history import History
+from agent_notify.terminals import window_systems
 from tests.rig import eventually
 
 WINE = hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
 SETTINGS = '\ufeff{\r\n\t"model": "設計"\r\n}\r\n'
+# It has a window, runs one command line in a shell, and then makes a file.
+A_TERMINAL = """
+import ctypes, ctypes.wintypes, subprocess, sys
+user32, visible = ctypes.WinDLL("user32"), 0x10CF0000
+user32.CreateWindowExW(0, "STATIC", "terminal", visible, 0, 0, 200, 100, None, None, None, None)
+subprocess.run(sys.argv[1], shell=True)
+open(sys.argv[2], "w").close()
+message = ctypes.byref(ctypes.wintypes.MSG())
+while user32.GetMessageW(message, None, 0, 0):
+    user32.DispatchMessageW(message)
+"""
 
 
 @pytest.fixture
@@ -78,6 +92,7 @@ def test_the_worker_holds_its_lock_and_its_pipe_until_it_leaves(home, hook, toas
     assert spool.wake()
     with pytest.raises(Timeout):
         lock.acquire()
+    hook("working")
     eventually(lambda: not home.processes())
     with lock:
         assert not spool.wake()
@@ -163,7 +178,7 @@ def test_the_url_of_a_toast_runs_our_click_command(home, python, hook, toasts):
     expected = ["-P", "-m", "agent_notify", "click", "--state", str(home.state), "--", url]
     assert eventually(lambda: witness.exists() and witness.read_text()) == ascii(expected)
     done = home.call(python, *expected)
-    assert "terminal" in done.stdout + done.stderr  # It found the session, which has no window.
+    assert done.stdout.startswith("Its window could not be found")  # The session itself was.
 
 
 def test_reports_survive_a_legacy_code_page(home, run, hook, toasts):
@@ -214,3 +229,41 @@ def test_purge_works_while_the_worker_has_the_history_open(home, hook, toasts):
     assert done.returncode == 0, done.stderr
     eventually(lambda: not home.processes())
     assert not home.state.exists()
+
+
+def test_a_sessions_window_is_found_though_the_launcher_is_gone(home, python, hook, toasts):
+    """The worker is frozen until the hook, its launchers and the shell that ran it have exited."""
+    hook("finished", "earlier")
+    worker = psutil.Process(toasts(1)[0]["pid"])
+    worker.suspend()
+    event = home.write("event.json", '{"agent": "aider", "session": "shop", "kind": "approval"}')
+    line = f"{home.executable} hook <{event}"
+    terminal = home.spawn(sys._base_executable, "-c", A_TERMINAL, line, home.root / "ran")
+    eventually((home.root / "ran").exists)
+    worker.resume()
+    toasts(2)
+    found = History(home.state).terminal("aider:shop")
+    assert found.pids[0] == terminal.pid
+    assert [window.pid for window in window_systems.of(found)] == [terminal.pid]
+    assert "Raised the window" in home.run("focus", "shop").stdout
+
+
+def test_the_mcp_server_takes_the_process_above_its_launchers_for_the_agent(home, python):
+    said = home.call(python, "-c", "from agent_notify.spool import origin; print(origin.parent())")
+    assert int(said.stdout) == os.getpid()
+
+
+def test_a_worker_that_a_query_started_gives_way_to_a_hooks_own(run, hook, toasts):
+    run("send", "Hello")
+    first = toasts(1)[0]["pid"]
+    hook("approval")
+    eventually(lambda: not psutil.pid_exists(first))
+    hook("question", "other")
+    assert toasts(3)[2]["pid"] != first
+
+
+def test_with_no_claude_on_path_the_hook_needs_no_shell(home):
+    settings = home.write(".claude/settings.json", "{}")
+    assert home.run("setup").returncode == 0
+    [group] = json.loads(settings.read_bytes())["hooks"]["Stop"]
+    assert group["hooks"][0]["args"][:2] == ["hook", "claude"]

@@ -99,12 +99,12 @@ def test_doctor_tells_that_toasts_are_off_and_registers_nothing(home, centre, se
         value(registry.SENDER, "DisplayName")
 
 
-def test_unregister_takes_our_keys_and_toasts_and_no_others(centre, send):
+def test_unregister_takes_our_keys_and_toasts_and_no_others(home, centre, send):
     send()
     neighbour = r"Software\Classes\AppUserModelId\agent-notify-test-neighbour"
     for path in (registry.SETTINGS, neighbour):
         winreg.CreateKey(winreg.HKEY_CURRENT_USER, path).Close()
-    desktop.unregister()
+    desktop.unregister(home.state)
     winreg.DeleteKey(winreg.HKEY_CURRENT_USER, neighbour)
     assert centre.calls[-1]["call"] == "clear"
     for path in (registry.SENDER, registry.SCHEME, registry.SETTINGS):

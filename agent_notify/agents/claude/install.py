@@ -85,7 +85,8 @@ def _inbox_hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
 
 
 def _handler(install: Install, *flags: str, only_if: tuple[str, ...] = ()) -> dict[str, Any]:
-    if sys.platform == "win32" and release() >= EXEC_FORM:
+    # An unknown release may give a shell line to PowerShell, which cannot read it.
+    if sys.platform == "win32" and (release() or EXEC_FORM) >= EXEC_FORM:
         program, *arguments = [*install.hook, *flags]
         return {"type": "command", "command": program, "args": arguments, "timeout": 10}
     if "--wake" in flags:

@@ -51,14 +51,16 @@ async function rootOf(host, id, depth = 0) {
   return { ...session, id }
 }
 
-// Detached, because V2 kills its other children when a one-shot run ends.
+// V2 kills its children when a one-shot run ends, unless they are detached. On Windows that would
+// open a console, so there the hook's exit is awaited instead.
 function pipe(payload) {
+  const detached = process.platform !== "win32"
   const state = INSTALL.state ? ["--state", INSTALL.state] : []
   const { PYTHONPATH, PYTHONHOME, ...env } = process.env
   const child = spawn(INSTALL.command ?? "agent-notify", ["hook", "opencode", ...state], {
     env,
     cwd: "/",
-    detached: true,
+    detached,
     windowsHide: true,
     stdio: ["pipe", "ignore", "ignore"],
   })
@@ -66,7 +68,8 @@ function pipe(payload) {
   return new Promise((resolve) => {
     child.on("error", resolve)
     child.stdin.on("error", resolve)
-    child.stdin.end(JSON.stringify(payload), resolve)
+    child.on("exit", resolve)
+    child.stdin.end(JSON.stringify(payload), () => detached && resolve())
   })
 }
 

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from agent_notify.core.checks import Check
 from agent_notify.core.notices import Alert, Outcome
@@ -17,8 +17,19 @@ NO_ANSWER = Outcome(
     "unknown", "no_answer", "The desktop did not confirm the banner. It may still appear."
 )
 
-# A backend calls this with a banner's token when the user clicks it, or closes it by hand.
-OnReaction = Callable[[str, Literal["clicked", "closed"]], None]
+# A handle ends with this if its banner goes when the process that posted it does.
+TIED = " tied"
+
+
+class Reaction(NamedTuple):
+    """The user clicked a banner, or closed it by hand."""
+
+    token: str
+    what: Literal["clicked", "closed"]
+    activation: str = ""  # With this token from the click, Wayland lets a window be raised.
+
+
+OnReaction = Callable[[Reaction], None]
 
 
 class Backend(Protocol):
@@ -42,6 +53,10 @@ class Backend(Protocol):
     def handle_for(self, alert: Alert) -> str:
         """The handle that its banner will have, or "" if only showing it can tell."""
         return f"{self.name} {alert.token}"
+
+    async def is_last_resort(self) -> bool:
+        """Whether it reports success even when it shows nothing."""
+        return False
 
     def showing(self) -> bool:
         """Whether a banner needs this process alive, to hear of a click or a close."""

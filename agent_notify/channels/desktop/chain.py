@@ -42,6 +42,11 @@ class Chain(Backend):
     def handle_for(self, alert: Alert) -> str:
         return self._chosen.handle_for(alert) if self._chosen else ""
 
+    async def is_last_resort(self) -> bool:
+        if not self._backends or not await self._backends[-1].is_last_resort():
+            return False
+        return await self.ready() is None and self._chosen is self._backends[-1]
+
     def showing(self) -> bool:
         return any(backend.showing() for backend in self._backends)
 

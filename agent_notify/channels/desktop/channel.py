@@ -39,8 +39,8 @@ class DesktopChannel(Channel):
     async def send(self, alert: Alert, terminal: Terminal, claim: Claim) -> Outcome | None:
         uses_terminal = terminal.tty and self._settings.terminal != "off"
         outlets = await in_thread(terminals.outlets, terminal) if uses_terminal else []
-        over_ssh = bool(outlets and outlets[0].over_ssh)
-        if over_ssh:
+        is_terminal_first = await self._is_terminal_first(outlets)
+        if is_terminal_first:
             outcome = await self._write_escape(alert, outlets, claim)
             if not outcome or outcome.status != "rejected":
                 return outcome
@@ -51,8 +51,10 @@ class DesktopChannel(Channel):
             return outcome
         if outcome.reason == "unresponsive" and alert.kind in KINDS:
             return outcome  # A wait can still be shown when a slow daemon answers.
-        if outlets and not over_ssh:
+        if outlets and not is_terminal_first:
             fallback = await self._write_escape(alert, outlets, claim)
+            if fallback and fallback.status != "rejected" and outcome.reason not in ABSENT:
+                return fallback._replace(explanation=outcome.explanation)  # A refusal must be seen.
             if not fallback or fallback.status != "rejected":
                 return fallback
         is_terminal_only = outcome is NO_DESKTOP or (outcome.reason in ABSENT and terminal.over_ssh)
@@ -87,6 +89,18 @@ class DesktopChannel(Channel):
             return [found, broken(refusal)] if refusal else [found, *await backend.checks()]
         finally:
             await backend.close()
+
+    async def _is_terminal_first(self, outlets: list[Terminal]) -> bool:
+        """A terminal's own banner is also better than one that nobody can vouch for."""
+        if not outlets:
+            return False
+        if outlets[0].over_ssh:
+            return True
+        if not await self._banners.backend.is_last_resort():
+            return False
+        from agent_notify.channels.desktop import escapes
+
+        return escapes.shows_banners(outlets, self._settings.terminal)
 
     async def _write_escape(
         self, alert: Alert, outlets: list[Terminal], claim: Claim

@@ -33,6 +33,11 @@ def deliver(outlets: list[Terminal], alert: Alert, escape: str) -> Outcome:
     return next((o for o in (_SUBMITTED, _RUNG, _PARTIAL, _STOPPED) if o in outcomes), _NOWHERE)
 
 
+def shows_banners(outlets: list[Terminal], escape: str) -> bool:
+    """Whether one of them would be sent more than the bell."""
+    return any(escape != "bell" and _taken_by(each.env) != "bell" for each in outlets)
+
+
 def _sequence(outlet: Terminal, alert: Alert, escape: str) -> bytes:
     known = _taken_by(outlet.env)
     if escape in ("auto", known, "bell"):
@@ -62,8 +67,8 @@ def _osc9(alert: Alert) -> bytes:
 
 
 def _osc777(alert: Alert) -> bytes:
-    title, body = _texts(alert)
-    return f"\x1b]777;notify;{title.replace(';', ',')};{body}\a".encode()
+    title, body = (text.replace(";", ",") for text in _texts(alert))  # A semicolon ends a field.
+    return f"\x1b]777;notify;{title};{body}\a".encode()
 
 
 def _osc99(alert: Alert) -> bytes:

@@ -4,6 +4,9 @@ import hashlib
 
 from agent_notify.install.formats import Keys, Refused
 
+# How a file starts tells how it takes a comment: a skill, a desktop entry, or else JavaScript.
+_COMMENTS = {"---": "<!-- {} -->", "[Desktop Entry]": "# {}", "": "// {}"}
+
 
 def apply(text: str, content: str | None, keep: list[Keys]) -> str:
     present = text.replace("\r\n", "\n")
@@ -21,5 +24,5 @@ def empty_containers(text: str) -> list[Keys]:
 def by_hand(content: str) -> str:
     body = content.removesuffix("\n")
     seal = f"Written by agent-notify setup: {hashlib.sha256(body.encode()).hexdigest()[:16]}"
-    # A skill is Markdown that opens with front matter; the plugin is JavaScript.
-    return f"{body}\n<!-- {seal} -->\n" if body.startswith("---") else f"{body}\n// {seal}\n"
+    comment = next(form for start, form in _COMMENTS.items() if body.startswith(start))
+    return f"{body}\n{comment.format(seal)}\n"

@@ -1,95 +1,55 @@
 """What desktops and notification daemons say of the user on the session bus."""
 
 import asyncio
-import threading
 from concurrent.futures import Future
-from functools import cache
 from typing import Any
 
-from dbus_fast import Message, MessageFlag, MessageType
-from dbus_fast.aio import MessageBus
-
 from agent_notify.core.presence import Presence
+from agent_notify.system import bus
+from agent_notify.system.bus import Method
 
-_PATIENCE = 0.4
-_NOTIFICATIONS = "org.freedesktop.Notifications"
-_IDLE_MONITOR = "org.gnome.Mutter.IdleMonitor"
-_SAVER, _GNOME_SAVER = "org.freedesktop.ScreenSaver", "org.gnome.ScreenSaver"
-_SWAYNC = "org.erikreider.swaync.cc"
-
-_connections: dict[str, MessageBus] = {}  # By address. Connecting takes longer than asking.
+_PATIENCE = 0.5
+_DAEMON = "org.freedesktop.Notifications"
+_DAEMON_PROPERTY = bus.get_property(_DAEMON, "/org/freedesktop/Notifications")
 
 
-def start_probe(address: str, asks_do_not_disturb: bool) -> "Future[Presence]":
-    return asyncio.run_coroutine_threadsafe(_probe(address, asks_do_not_disturb), _loop())
+def _method(interface: str, member: str, owner: str = "", below: str = "") -> Method:
+    return Method(owner or interface, f"/{interface.replace('.', '/')}{below}", interface, member)
 
 
-@cache
-def _loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    return loop
+# Each question is a method, followed by its arguments.
+_IS_LOCKED = (
+    # The Shell always has this name, while the service org.gnome.ScreenSaver starts on demand.
+    (_method("org.gnome.ScreenSaver", "GetActive", owner="org.gnome.Shell.ScreenShield"),),
+    (_method("org.gnome.ScreenSaver", "GetActive"),),
+    (_method("org.freedesktop.ScreenSaver", "GetActive"),),
+)
+_IDLE_MILLISECONDS = ((_method("org.gnome.Mutter.IdleMonitor", "GetIdletime", below="/Core"),),)
+_IS_UNDISTURBED = (
+    (_DAEMON_PROPERTY, _DAEMON, "Inhibited"),
+    (_DAEMON_PROPERTY, "org.dunstproject.cmd0", "paused"),
+    (_method("org.erikreider.swaync.cc", "GetDnd"),),
+)
+_MODES = ((_method("fr.emersion.Mako", "ListModes", owner=_DAEMON),),)
+
+
+def start_probe(address: str, asks_do_not_disturb: bool) -> Future[Presence]:
+    return bus.start(_probe(address, asks_do_not_disturb))
 
 
 async def _probe(address: str, asks_do_not_disturb: bool) -> Presence:
-    bus = await _connect(address)
-    locked, idle, quiet = await asyncio.gather(
-        _ask(bus, _call(_GNOME_SAVER, "GetActive"), _call(_SAVER, "GetActive")),
-        _ask(bus, _call(_IDLE_MONITOR, "GetIdletime", path="/org/gnome/Mutter/IdleMonitor/Core")),
-        _do_not_disturb(bus) if asks_do_not_disturb else _ask(bus),
+    locked, idle, switches, modes = await asyncio.gather(
+        _answers(address, _IS_LOCKED),
+        _answers(address, _IDLE_MILLISECONDS),
+        _answers(address, _IS_UNDISTURBED if asks_do_not_disturb else ()),
+        _answers(address, _MODES if asks_do_not_disturb else ()),
     )
+    switches += [bool({"do-not-disturb", "dnd"} & set(names)) for names in modes]
     seconds = idle[0] / 1000 if idle else None
-    return Presence(max(locked, default=None), seconds, max(quiet, default=None))
+    return Presence(max(locked, default=None), seconds, max(switches, default=None))
 
 
-async def _connect(address: str) -> MessageBus:
-    if address not in _connections or not _connections[address].connected:
-        bus = MessageBus(address)
-        try:
-            await asyncio.wait_for(bus.connect(), _PATIENCE)
-        except BaseException:
-            bus.disconnect()
-            raise
-        if address in _connections and _connections[address].connected:
-            bus.disconnect()  # Another probe connected meanwhile.
-        else:
-            _connections[address] = bus
-    return _connections[address]
-
-
-async def _do_not_disturb(bus: MessageBus) -> list[Any]:
-    switches = (
-        _property(_NOTIFICATIONS, "Inhibited"),
-        _property("org.dunstproject.cmd0", "paused"),
-        _call(_SWAYNC, "GetDnd"),
-    )
-    modes = _call("fr.emersion.Mako", "ListModes", owner=_NOTIFICATIONS)
-    answers, named = await asyncio.gather(_ask(bus, *switches), _ask(bus, modes))
-    return answers + [bool({"do-not-disturb", "dnd"} & set(names)) for names in named]
-
-
-def _call(interface: str, member: str, *, owner: str = "", path: str = "") -> Message:
-    path = path or "/" + interface.replace(".", "/")
-    return Message(owner or interface, path, interface, member, flags=MessageFlag.NO_AUTOSTART)
-
-
-def _property(interface: str, name: str) -> Message:
-    return Message(
-        _NOTIFICATIONS,
-        "/org/freedesktop/Notifications",
-        "org.freedesktop.DBus.Properties",
-        "Get",
-        flags=MessageFlag.NO_AUTOSTART,
-        signature="ss",
-        body=[interface, name],
-    )
-
-
-async def _ask(bus: MessageBus, *questions: Message) -> list[Any]:
+async def _answers(address: str, questions: tuple[tuple[Any, ...], ...]) -> list[Any]:
     """The answers of those that gave one in time."""
-    calls = (asyncio.wait_for(bus.call(question), _PATIENCE) for question in questions)
-    return [
-        getattr(reply.body[0], "value", reply.body[0])
-        for reply in await asyncio.gather(*calls, return_exceptions=True)
-        if isinstance(reply, Message) and reply.message_type is MessageType.METHOD_RETURN
-    ]
+    replies = await asyncio.gather(*(bus.ask(address, _PATIENCE, *each) for each in questions))
+    return [reply[0] for reply in replies if reply]

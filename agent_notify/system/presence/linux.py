@@ -8,6 +8,7 @@ from functools import partial
 from agent_notify.core.presence import Presence
 from agent_notify.spool import origin
 from agent_notify.system import threads, xlib
+from agent_notify.system.presence import bus
 from agent_notify.system.probes import output_of
 
 _PATIENCE = 2.0
@@ -17,8 +18,6 @@ _LOCKERS = ("swaylock", "hyprlock", "gtklock", "waylock", "i3lock", "slock")
 def probe(env: Mapping[str, str], asks_do_not_disturb: bool) -> Presence:
     sources: list[Future[Presence]] = []
     if address := origin.bus_address(dict(env)):
-        from agent_notify.system.presence import bus
-
         sources.append(bus.start_probe(address, asks_do_not_disturb))
     if "DISPLAY" in env or "WAYLAND_DISPLAY" in env:
         questions = [_x11, _logind, _lockers] + ([_gnome] if asks_do_not_disturb else [])

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from agent_notify.core.terminal import Terminal
 from agent_notify.terminals import ttys
-from agent_notify.terminals.multiplexers import tmux, zellij
+from agent_notify.terminals.multiplexers import screen, tmux, zellij
 from agent_notify.terminals.multiplexers.client import Client
 
 
@@ -20,7 +20,7 @@ class Multiplexer(Protocol):
     def select(self, terminal: Terminal, client: Terminal | None) -> bool: ...
 
 
-_ALL: tuple[Multiplexer, ...] = (tmux, zellij)
+_ALL: tuple[Multiplexer, ...] = (tmux, zellij, screen)
 
 
 def around(terminal: Terminal) -> Multiplexer | None:

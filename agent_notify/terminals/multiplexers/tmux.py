@@ -1,16 +1,22 @@
 """tmux, with its default settings."""
 
+import os
+import sys
+import time
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from agent_notify.core.terminal import Terminal
 from agent_notify.system import processes
-from agent_notify.system.probes import output_of
 from agent_notify.terminals import ttys
+from agent_notify.terminals.helpers import output_of
 from agent_notify.terminals.multiplexers.client import Client
 
 NAME = "tmux"
+REPORT_WITHIN = 0.2
+# These are GNOME's terminals. Each tells its present state when it is asked for focus reports.
+_REPORT_FOCUS_AT_ONCE = ("gnome-terminal-", "ptyxis-agent", "kgx")
 
 
 class _Row(NamedTuple):
@@ -19,6 +25,8 @@ class _Row(NamedTuple):
     client_activity: str
     client_pid: str
     client_control_mode: str
+    client_flags: str
+    focus_events: str
     session_id: str
     pane_id: str
     client_termtype: str
@@ -33,6 +41,9 @@ class _Pane(NamedTuple):
     session_name: str
 
 
+Line = TypeVar("Line", _Row, _Pane)
+
+
 def clients(terminal: Terminal) -> list[Client] | None:
     panes, rows = _listing(terminal)
     if not panes:
@@ -42,7 +53,11 @@ def clients(terminal: Terminal) -> list[Client] | None:
     # Someone who has switched to another session is still there to be told.
     sessions = {pane.session_id for pane in panes}
     rows = [row for row in rows if row.session_id in sessions] or rows
-    return [Client(partial(_terminal_of, row), row.pane_id == panes[0].pane_id) for row in rows]
+    pane = panes[0].pane_id
+    return [
+        Client(partial(_terminal_of, row), row.pane_id == pane, partial(_has_focus, terminal, row))
+        for row in rows
+    ]
 
 
 def where(terminal: Terminal) -> str:
@@ -67,15 +82,42 @@ def _listing(terminal: Terminal) -> tuple[list[_Pane], list[_Row]]:
     """
     commands = ("list-panes", "-a", "-F", _format(_Pane), ";", "list-clients", "-F", _format(_Row))
     output = _tmux(terminal, "-u", *commands) or ""
-    lines = [line.removesuffix(".").split(" ", 5) for line in output.split("\n") if line]
-    panes = [_Pane(*line) for line in lines if line[0].startswith("%")]
-    rows = [_Row(*line) for line in lines if not line[0].startswith("%")]
+    lines = [line.removesuffix(".") for line in output.split("\n") if line]
+    panes = [_parse(_Pane, line) for line in lines if line.startswith("%")]
+    rows = [_parse(_Row, line) for line in lines if not line.startswith("%")]
     return [pane for pane in panes if pane.pane_tty == terminal.tty], rows
 
 
-def _format(kind: type[_Pane] | type[_Row]) -> str:
+def _format(kind: type[Line]) -> str:
     """It ends in a dot, so that an empty last field is not stripped away."""
-    return " ".join(f"#{{{field}}}" for field in kind._fields) + "."
+    names = (field.replace("focus_events", "focus-events") for field in kind._fields)
+    return " ".join(f"#{{{name}}}" for name in names) + "."
+
+
+def _parse(kind: type[Line], line: str) -> Line:
+    return kind(*line.split(" ", len(kind._fields) - 1))
+
+
+def _has_focus(terminal: Terminal, row: _Row) -> bool:
+    """tmux calls a client focused until its terminal says otherwise, and not all of them do."""
+    if row.focus_events != "1" or "focused" not in row.client_flags.split(","):
+        return False
+    client = _terminal_of(row)
+    if not ttys.host_name(client).startswith(_REPORT_FOCUS_AT_ONCE):
+        return False
+    _ask_for_focus_reports(client.tty, client.started[0])
+    flags = _tmux(terminal, "display-message", "-p", "-c", client.tty, "#{client_flags}") or ""
+    return "focused" in flags.split(",")
+
+
+@lru_cache(64)
+def _ask_for_focus_reports(tty: str, since: float) -> None:
+    """tmux asks only when a client attaches, which may have been before the option was set."""
+    if sys.platform != "linux":
+        return
+    with open(os.open(tty, os.O_WRONLY | os.O_NOCTTY | os.O_NONBLOCK), "wb", 0) as device:
+        device.write(b"\x1b[?1004h")
+    time.sleep(REPORT_WITHIN)
 
 
 def _terminal_of(row: _Row) -> Terminal:
@@ -100,4 +142,6 @@ def _tmux(terminal: Terminal, *arguments: str) -> str | None:
     env = _variables(terminal)
     if not {"TMUX", "TMUX_PANE"} <= env.keys():
         return None
-    return output_of(env, "tmux", "-S", env["TMUX"].rsplit(",", 2)[0], *arguments)
+    return output_of(
+        replace(terminal, env=env), "tmux", "-S", env["TMUX"].rsplit(",", 2)[0], *arguments
+    )

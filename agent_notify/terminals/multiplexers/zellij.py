@@ -6,8 +6,8 @@ from psutil import Process
 
 from agent_notify.core.terminal import Terminal
 from agent_notify.system import processes
-from agent_notify.system.probes import output_of
 from agent_notify.terminals import ttys
+from agent_notify.terminals.helpers import output_of
 from agent_notify.terminals.multiplexers.client import Client
 
 NAME = "zellij"
@@ -57,4 +57,4 @@ def _pane(terminal: Terminal) -> str:
 def _action(terminal: Terminal, *arguments: str) -> str | None:
     if not (session := terminal.env.get("ZELLIJ_SESSION_NAME")):
         return None
-    return output_of(terminal.env, "zellij", f"--session={session}", "action", *arguments)
+    return output_of(terminal, "zellij", f"--session={session}", "action", *arguments)

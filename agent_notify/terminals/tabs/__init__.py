@@ -4,7 +4,8 @@ from typing import Protocol
 
 from agent_notify.core.terminal import Terminal
 from agent_notify.terminals import ttys
-from agent_notify.terminals.tabs import applescript, kitty, wezterm
+from agent_notify.terminals.tabs import applescript, gnome, kitty, konsole, wezterm
+from agent_notify.terminals.tabs.reached import Reached
 
 
 class Tabs(Protocol):
@@ -13,10 +14,10 @@ class Tabs(Protocol):
 
     def in_front(self, terminal: Terminal, program_is_active: bool) -> bool: ...
 
-    def select(self, terminal: Terminal) -> bool: ...
+    def select(self, terminal: Terminal, activation: str) -> Reached: ...
 
 
-_ALL: tuple[Tabs, ...] = (kitty, wezterm, applescript)
+_ALL: tuple[Tabs, ...] = (kitty, wezterm, applescript, konsole, gnome)
 
 
 def around(terminal: Terminal) -> Tabs | None:

@@ -4,6 +4,7 @@ from agent_notify.core.terminal import Terminal
 from agent_notify.system import processes
 from agent_notify.system.probes import output_of
 from agent_notify.terminals import ttys
+from agent_notify.terminals.tabs.reached import Reached
 
 _TERMINAL = """
 repeat with w in windows
@@ -32,9 +33,17 @@ repeat with w in windows
     end repeat
 end repeat
 """
-# Ghostty 1.3 does not give a terminal's tty, so the folder must fit only one.
+# Ghostty 1.3 has no word for a terminal's tty, so that is named by its code, which compiles anyway.
+# There it fails, and the folder must fit only one terminal.
 _GHOSTTY = """
-set candidates to every terminal whose working directory is wantedFolder
+try
+    set candidates to every terminal whose «class Gtty» is wantedTty
+on error
+    set candidates to {}
+end try
+if (count of candidates) is 0 then
+    set candidates to every terminal whose working directory is wantedFolder
+end if
 if (count of candidates) is 1 then
     focus (item 1 of candidates)
     return "selected"
@@ -57,14 +66,14 @@ def in_front(terminal: Terminal, program_is_active: bool) -> bool:
     return False
 
 
-def select(terminal: Terminal) -> bool:
+def select(terminal: Terminal, activation: str) -> Reached:
     app = terminal.env["__CFBundleIdentifier"]
     script = (
         "on run argv\nset wantedTty to item 1 of argv\nset wantedFolder to item 2 of argv\n"
         f'tell application id "{app}"{_SCRIPTS[app][1]}end tell\nend run'
     )
     command = ("osascript", "-e", script, "--", terminal.tty, _shell_folder(terminal))
-    return output_of(terminal.env, *command, limit=12) == "selected"
+    return Reached(tab=output_of(terminal.env, *command, limit=12) == "selected")
 
 
 def _shell_folder(terminal: Terminal) -> str:

@@ -3,7 +3,8 @@
 import json
 
 from agent_notify.core.terminal import Terminal
-from agent_notify.system.probes import output_of
+from agent_notify.terminals.helpers import output_of
+from agent_notify.terminals.tabs.reached import Reached
 
 
 def applies(terminal: Terminal, host: str) -> bool:
@@ -20,12 +21,10 @@ def in_front(terminal: Terminal, program_is_active: bool) -> bool:
     )
 
 
-def select(terminal: Terminal) -> bool:
+def select(terminal: Terminal, activation: str) -> Reached:
     match = f"--match=id:{terminal.env['KITTY_WINDOW_ID']}"
-    return _kitty(terminal, "focus-window", match) is not None
+    return Reached(tab=_kitty(terminal, "focus-window", match) is not None)
 
 
 def _kitty(terminal: Terminal, *arguments: str) -> str | None:
-    return output_of(
-        terminal.env, "kitty", "@", f"--to={terminal.env['KITTY_LISTEN_ON']}", *arguments
-    )
+    return output_of(terminal, "kitty", "@", f"--to={terminal.env['KITTY_LISTEN_ON']}", *arguments)

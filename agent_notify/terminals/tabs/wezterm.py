@@ -3,7 +3,8 @@
 import json
 
 from agent_notify.core.terminal import Terminal
-from agent_notify.system.probes import output_of
+from agent_notify.terminals.helpers import output_of
+from agent_notify.terminals.tabs.reached import Reached
 
 
 def applies(terminal: Terminal, host: str) -> bool:
@@ -18,10 +19,10 @@ def in_front(terminal: Terminal, program_is_active: bool) -> bool:
     return {str(client["focused_pane_id"]) for client in clients} == {terminal.env["WEZTERM_PANE"]}
 
 
-def select(terminal: Terminal) -> bool:
+def select(terminal: Terminal, activation: str) -> Reached:
     pane = terminal.env["WEZTERM_PANE"]
-    return _wezterm(terminal, "activate-pane", "--pane-id", pane) is not None
+    return Reached(tab=_wezterm(terminal, "activate-pane", "--pane-id", pane) is not None)
 
 
 def _wezterm(terminal: Terminal, *arguments: str) -> str | None:
-    return output_of(terminal.env, "wezterm", "cli", "--no-auto-start", *arguments)
+    return output_of(terminal, "wezterm", "cli", "--no-auto-start", *arguments)

@@ -31,6 +31,7 @@ _WITHOUT_TABS = {"xterm", "foot", "alacritty", "st", "urxvt", "urxvtd", "rxvt"}
 _WITH_TABS = {
     "kitty", "wezterm-gui", "ghostty", "konsole", "gnome-terminal-server", "kgx", "xfce4-terminal",
     "mate-terminal", "lxterminal", "qterminal", "tilix", "terminator", "terminal", "iterm2",
+    "ptyxis-agent",
 }  # fmt: skip
 
 
@@ -44,22 +45,23 @@ def of(terminal: Terminal) -> list[Window]:
     if not win32.user32 and not _SIGNS & terminal.env.keys():
         return []
     host = ttys.host(terminal)
-    pids = [process.pid for process in (*ttys.living(terminal), *_with_its_parents(host))]
+    hosts = _with_its_parents(host)
+    pids = [process.pid for process in (*ttys.living(terminal), *hosts)]
     found = next(filter(None, (system(terminal, pids) for system in _SYSTEMS)), [])
     owner = min((window.pid for window in found), key=pids.index, default=None)
     found = [window for window in found if window.pid == owner]
-    if not host or host.pid != owner or not is_emulator(host):
+    if not host or not is_emulator(host) or all(each.pid != owner for each in hosts):
         return found
     named = [window for window in found if window.id == terminal.env.get("WINDOWID")]
     found = named or found
     tabless = sys.platform != "darwin" and processes.name(host) in _WITHOUT_TABS
-    whole = tabless or (len(found) == 1 and ttys.hosted_ttys(host) == {terminal.tty})
+    whole = tabless or (len(found) == 1 and ttys.is_alone(terminal))
     return [window._replace(whole=whole) for window in found]
 
 
 def _with_its_parents(host: Process | None) -> list[Process]:
-    """An editor keeps its ttys in a helper, a copy of the program that has the windows."""
+    """Editors and Ptyxis keep their ttys in a helper, below the program that has the windows."""
     if not host:
         return []
-    name = processes.name(host)
+    name = processes.name(host).removesuffix("-agent")
     return [host, *takewhile(lambda parent: processes.name(parent) == name, host.parents())]

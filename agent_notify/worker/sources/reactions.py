@@ -3,6 +3,7 @@
 from collections import deque
 
 from agent_notify import terminals
+from agent_notify.channels.desktop import Reaction
 from agent_notify.channels.desktop.banners import Banners
 from agent_notify.store.history import History
 from agent_notify.system.threads import in_thread
@@ -14,29 +15,29 @@ from agent_notify.worker.tracker import Tracker
 class ReactionSource:
     def __init__(
         self,
-        reactions: deque[tuple[str, str]],
+        reactions: deque[Reaction],
         banners: Banners,
         history: History,
         tracker: Tracker,
         locator: Locator,
         tasks: Tasks,
     ) -> None:
-        """`reactions` is where the backend puts each banner's token, with what the user did."""
+        """`reactions` is where the backend puts what the user does to a banner."""
         self._reactions, self._banners, self._history = reactions, banners, history
         self._tracker, self._locator, self._tasks = tracker, locator, tasks
 
     def tick(self, now: float) -> None:
         while self._reactions:
-            token, reaction = self._reactions.popleft()
+            token, what, activation = self._reactions.popleft()
             if not (notice := self._history.notice(token)):
                 continue
-            if reaction == "clicked":
-                self._tasks.start(self._go_to(notice.terminal))
-            if notice.is_wait and (reaction == "clicked" or not notice.is_blocked):
+            if what == "clicked":
+                self._tasks.start(self._go_to(notice.terminal, activation))
+            if notice.is_wait and (what == "clicked" or not notice.is_blocked):
                 self._tracker.attend(notice.session_key, notice.request_id, "visited")
 
     def needs_the_worker(self) -> bool:
         return self._banners.backend.showing()
 
-    async def _go_to(self, terminal: str) -> None:
-        await in_thread(terminals.go_to, await self._locator.terminal(terminal))
+    async def _go_to(self, terminal: str, activation: str) -> None:
+        await in_thread(terminals.go_to, await self._locator.terminal(terminal), activation)

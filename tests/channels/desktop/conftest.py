@@ -25,8 +25,8 @@ class Sender:
         self.clicks, self.closes = [], []
         self.backend = connect(state, self._on_reaction)
 
-    def _on_reaction(self, token, reaction):
-        (self.clicks if reaction == "clicked" else self.closes).append(token)
+    def _on_reaction(self, reaction):
+        (self.clicks if reaction.what == "clicked" else self.closes).append(reaction.token)
 
     def ready(self):
         return self.run(self.backend.ready())

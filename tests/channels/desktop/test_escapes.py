@@ -114,3 +114,9 @@ def test_each_tmux_client_gets_its_own_escape_from_a_hidden_window(home):
     iterm.wait_for(OSC9)
     wezterm.wait_for(OSC777)
     assert [c.output.count(b"Done") for c in (iterm, wezterm, control, elsewhere)] == [1, 1, 0, 0]
+
+
+def test_a_semicolon_cuts_no_text_short(home):
+    pty = Pty(home, "cat", TERM_PROGRAM="WezTerm")
+    _, output = written(pty, terminal_in(pty.pid), MESSAGE._replace(title="a;b", body="c;d"))
+    assert output == b"\x1b]777;notify;a,b;c,d\a"

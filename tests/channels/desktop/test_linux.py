@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from agent_notify.channels.desktop.linux import dbus
+from agent_notify.channels.desktop.linux import dbus, entry, hints
 from agent_notify.core.events import BLOCKED, KINDS
 from agent_notify.core.notices import CATEGORIES
 from agent_notify.text import clean
@@ -183,9 +183,7 @@ def test_a_daemon_that_went_after_the_probe_is_a_rejection(desktop, sender):
 def test_the_bus_starts_a_daemon_that_is_not_yet_running(home, desktop, new_sender):
     start = f"{need('env')} DISPLAY={desktop.display} {need('dunst')}"
     service = f"[D-BUS Service]\nName=org.freedesktop.Notifications\nExec={start}\n"
-    folder = home.write("services/dunst.service", service).parent
-    config = (home.root / "bus.conf").read_text()
-    home.write("../bus.conf", config.replace("<auth>", f"<servicedir>{folder}</servicedir><auth>"))
+    home.write(desktop.service_folder / "dunst.service", service)
     desktop.stop_bus()
     desktop.close()
     desktop.start_bus()
@@ -229,7 +227,8 @@ def test_a_daemon_that_dies_holding_the_banner_is_unknown(desktop, sender):
 
 
 def test_doctor_names_the_daemon_or_the_fix(home, desktop):
-    backend, daemon = checks(home.state)
+    backend, daemon, click = checks(home.state)
+    assert "a middle click goes to the terminal" in click.detail
     assert (backend.detail, daemon.status, daemon.detail[:6]) == ("dbus", "ok", "dunst ")
     desktop.stop_daemon()
     _, daemon = checks(home.state)
@@ -239,3 +238,24 @@ def test_doctor_names_the_daemon_or_the_fix(home, desktop):
 
 def test_doctor_takes_no_desktop_for_no_fault(home):
     assert [check.status for check in checks(home.state)] == ["note"]
+
+
+@pytest.mark.parametrize(
+    ("daemon", "clickable", "is_wait", "expected"),
+    [
+        ("dunst", True, True, set()),
+        ("gnome-shell", True, True, {"image-path", "desktop-entry"}),
+        ("gnome-shell", False, False, {"image-path"}),
+        ("Plasma", True, True, {"desktop-entry", "resident"}),
+        ("Plasma", True, False, {"desktop-entry"}),
+    ],
+)
+def test_each_daemon_gets_only_the_hints_it_needs(home, daemon, clickable, is_wait, expected):
+    home.write(entry.path(), entry.text())
+    assert hints.for_banner(daemon, clickable, is_wait).keys() == {"urgency", *expected}
+
+
+def test_only_a_banner_that_leads_somewhere_has_a_labelled_action(desktop, sender):
+    for clickable in (True, False):
+        sender.send(str(clickable), clickable=clickable)
+    assert [each.actions for each in desktop.wait_for(2)] == [["default", "Go to terminal"], []]

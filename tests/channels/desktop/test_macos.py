@@ -11,9 +11,14 @@ from desktop_notifier import main
 from desktop_notifier.backends.dummy import DummyNotificationCenter
 
 from agent_notify.channels import desktop
-from agent_notify.channels.desktop.macos import bundle, osascript, terminal_notifier
+from agent_notify.channels.desktop.banners import Banners
+from agent_notify.channels.desktop.channel import DesktopChannel
+from agent_notify.channels.desktop.macos import app, bundle, osascript, terminal_notifier
+from agent_notify.core.notices import Alert
+from agent_notify.core.settings import Settings
 from tests.rig import eventually
 from tests.rig.desktop import checks
+from tests.terminals.stage import Pty, terminal_in
 
 TOKEN = "0123456789abcdef" * 2
 HOSTILE = ["-help", "[red]", '"quoted', "\\n", "(a, b)", 'x" & (do shell script "id") & "']
@@ -23,7 +28,7 @@ HOSTILE = ["-help", "[red]", '"quoted', "\\n", "(a, b)", 'x" & (do shell script 
 def python(monkeypatch):
     on_macos = SimpleNamespace(platform="darwin", _framework="")
     monkeypatch.setattr(desktop, "sys", on_macos)
-    monkeypatch.setattr(terminal_notifier, "FOLDERS", ())
+    monkeypatch.setattr(app, "FOLDERS", ())
     return on_macos
 
 
@@ -119,6 +124,7 @@ def test_it_is_left_to_wait_on_the_permission_prompt(home, recorder, new_sender,
         ("3.1.0", "  alert style         banners", 0, "ok"),
         ("3.1.0", "  alert style         none", 0, "broken"),
         ("3.1.0", "  authorization       denied", 3, "broken"),
+        ("3.1.0", "  authorization       not requested yet", 3, "broken"),
         ("3.1.0", "", 4, "note"),
         ("2.0.0", "", 0, "note"),
     ],
@@ -180,7 +186,36 @@ def test_a_bundle_needs_permission(cocoa, new_sender, monkeypatch, allowed, retr
     assert cocoa.banners == {}
 
 
-def test_setup_offers_terminal_notifier_only_where_it_is_missing(recorder):
-    assert "brew install terminal-notifier" in " ".join(desktop.advice())
+def test_setup_offers_terminal_notifier_only_where_it_is_missing(home, recorder):
+    assert "brew install terminal-notifier" in " ".join(desktop.register(home.state, dry_run=False))
     recorder("terminal-notifier")
-    assert "brew" not in " ".join(desktop.advice())
+    assert "brew" not in " ".join(desktop.register(home.state, dry_run=True))
+
+
+def send_from(home, pty, sender):
+    channel = DesktopChannel(Settings().desktop, Banners(sender.backend))
+    alert = Alert("Done", "shop", "finished", TOKEN)
+    return sender.run(channel.send(alert, terminal_in(pty.pid), lambda handle: True))
+
+
+@pytest.mark.parametrize(
+    ("program", "reason"), [("iTerm.app", "terminal"), ("Apple_Terminal", "accepted")]
+)
+def test_a_terminals_own_banner_comes_before_osascript(home, recorder, new_sender, program, reason):
+    calls, pty = recorder("osascript"), Pty(home, "cat", TERM_PROGRAM=program)
+    assert send_from(home, pty, new_sender()).reason == reason
+    assert (bool(pty.output), bool(calls())) == (reason == "terminal", reason == "accepted")
+
+
+def test_terminal_notifier_comes_before_the_terminal(home, recorder, new_sender):
+    recorder("osascript")
+    calls, pty = recorder("terminal-notifier"), Pty(home, "cat", TERM_PROGRAM="iTerm.app")
+    assert send_from(home, pty, new_sender()).reason == "accepted"
+    assert (pty.output, len(calls())) == (b"", 1)
+
+
+def test_a_fallback_does_not_hide_a_refusal(home, recorder, new_sender):
+    recorder("terminal-notifier", "sys.exit(3)")
+    outcome = send_from(home, Pty(home, "cat"), new_sender())
+    assert outcome.reason == "terminal_bell"
+    assert outcome.explanation.startswith("macOS does not let terminal-notifier show banners.")

@@ -4,77 +4,73 @@ Banner ids start again with each run, so everything here is addressed to the run
 the bus. It can then neither close a later run's banners nor be given their clicks.
 """
 
-import asyncio
 import html
 from collections import Counter
-from pathlib import Path
-from typing import Any, Self
 
+from dbus_fast import DBusError, Message, MessageFlag, MessageType
 from dbus_fast.aio import MessageBus
-from desktop_notifier import Capability, Icon
-from desktop_notifier.backends.dbus import DBusDesktopNotifier
 
-from agent_notify.channels.desktop import library
-from agent_notify.channels.desktop.backend import OnReaction
-from agent_notify.core.events import KINDS
+from agent_notify.channels.desktop.backend import OnReaction, Reaction
+from agent_notify.channels.desktop.linux import hints
+from agent_notify.core.events import BLOCKED, KINDS
 from agent_notify.core.notices import Alert
 from agent_notify.paths import APP
 
 SERVICE = "org.freedesktop.Notifications"
 PATH = "/org/freedesktop/Notifications"
 CLOSED_BY_USER = 2
-ICON = Path(__file__).with_name(
-    "icon.png"
-)  # It is small, since dunst shows an icon at its own size.
+NEVER_EXPIRES, USUAL_TIME = 0, -1
+# Xfce makes a button of this label, and so does Plasma in its history.
+GO_THERE = ["default", "Go to terminal"]
+
+
+async def call(bus: MessageBus, message: Message) -> Message:
+    reply = await bus.call(message)
+    if reply.message_type is MessageType.ERROR:
+        raise DBusError(str(reply.error_name), "")
+    return reply
+
+
+def request(to: str, member: str, signature: str = "", *body: object) -> Message:
+    return Message(to, PATH, SERVICE, member, signature=signature, body=list(body))
 
 
 class Daemon:
-    def __init__(self, owner: str, interface: Any, on_reaction: OnReaction) -> None:
-        self.owner = owner
+    def __init__(
+        self, bus: MessageBus, greeting: Message, capabilities: list[str], on_reaction: OnReaction
+    ) -> None:
+        """`greeting` is its reply to GetServerInformation."""
+        self._bus, self._on_reaction = bus, on_reaction
+        self.owner = str(greeting.sender)
+        self.product, _vendor, self.version, *_ = greeting.body
+        self.takes_clicks = "actions" in capabilities
+        self._takes_markup = "body-markup" in capabilities
         self.followed: dict[int, Alert] = {}  # The banners whose click or close matters, by id.
         self._texts: Counter[tuple[str, str]] = Counter()  # How many of those have each text.
         self._repeats: Counter[tuple[str, str]] = Counter()  # How many have had it, without a gap.
-        self.takes_clicks = False
-        self._markup = False
-        self._on_reaction = on_reaction
         # A banner that a rule hides can close before its sender has seen its id.
         self._closed_while_posting: dict[str, set[int]] = {}
-        self._notifier = DBusDesktopNotifier(APP, Icon(path=ICON))
-        self._notifier.interface = interface
-        if hasattr(interface, "on_notification_closed"):
-            interface.on_notification_closed(self._on_closed)
-        if hasattr(interface, "on_action_invoked"):
-            interface.on_action_invoked(self._on_action)
-
-    @classmethod
-    async def connect(cls, bus: MessageBus, owner: str, on_reaction: OnReaction) -> Self:
-        proxy = bus.get_proxy_object(owner, PATH, await bus.introspect(owner, PATH))
-        interface: Any = proxy.get_interface(SERVICE)
-        daemon = cls(owner, interface, on_reaction)
-        offered, usable = await asyncio.gather(
-            interface.call_get_capabilities(), daemon._notifier.get_capabilities()
-        )
-        daemon._markup = "body-markup" in offered
-        daemon.takes_clicks = "actions" in offered and Capability.ON_CLICKED in usable
-        return daemon
+        self._activation = (0, "")  # A banner's id, and the token that came just before its click.
 
     async def post(self, alert: Alert, clickable: bool) -> int:
         """The daemon's id for the banner."""
         body = self._distinct_body(alert)
-        if self._markup:
-            body = html.escape(body, quote=False)
+        fields = (
+            *(APP, 0, hints.ICON.as_uri(), alert.title),
+            html.escape(body, quote=False) if self._takes_markup else body,
+            GO_THERE if clickable and self.takes_clicks else [],
+            hints.for_banner(self.product, clickable, is_wait=alert.kind in KINDS),
+            NEVER_EXPIRES if alert.stays or alert.kind in BLOCKED else USUAL_TIME,
+        )
         closed = self._closed_while_posting[alert.token] = set()
         try:
-            await library.post(self._notifier.send, alert._replace(body=body))
+            reply = await call(self._bus, request(self.owner, "Notify", "susssasa{sv}i", *fields))
         except BaseException:
             self._release_text(alert)
             raise
         finally:
             del self._closed_while_posting[alert.token]
-        # The library keeps the id private, and would hold every banner for ever.
-        self._notifier._clear_notification_from_cache(alert.token)
-        ids = self._notifier._platform_to_interface_notification_identifier
-        banner = ids.inverse.pop(alert.token)
+        banner: int = reply.body[0]
         matters = clickable and (self.takes_clicks or alert.kind in KINDS)
         if matters and banner not in closed:
             self.followed[banner] = alert
@@ -87,6 +83,15 @@ class Daemon:
         if alert:
             self._release_text(alert)
         return alert
+
+    def on_signal(self, signal: Message) -> None:
+        match signal.member, signal.body:
+            case "NotificationClosed", [banner, reason]:
+                self._on_closed(banner, reason)
+            case "ActivationToken", [banner, activation]:
+                self._activation = banner, activation
+            case "ActionInvoked", [banner, _]:
+                self._on_click(banner)
 
     def _distinct_body(self, alert: Alert) -> str:
         """Daemons merge or refuse a banner with the text of another, so such a wait is numbered.
@@ -110,8 +115,14 @@ class Daemon:
         for closed in self._closed_while_posting.values():
             closed.add(banner)
         if (alert := self.forget(banner)) and reason == CLOSED_BY_USER:
-            self._on_reaction(alert.token, "closed")
+            self._on_reaction(Reaction(alert.token, "closed"))
 
-    def _on_action(self, banner: int, _action: str) -> None:
-        if alert := self.forget(banner):
-            self._on_reaction(alert.token, "clicked")
+    def _on_click(self, banner: int) -> None:
+        if not (alert := self.forget(banner)):
+            return
+        activation = self._activation[1] if self._activation[0] == banner else ""
+        self._on_reaction(Reaction(alert.token, "clicked", activation))
+        if self.product == hints.PLASMA:  # It keeps a resident banner after its click.
+            close = request(self.owner, "CloseNotification", "u", banner)
+            close.flags = MessageFlag.NO_REPLY_EXPECTED
+            self._bus.send(close)

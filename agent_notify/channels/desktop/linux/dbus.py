@@ -3,8 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-import dbus_fast
-from dbus_fast import DBusError, ErrorType, MessageType
+from dbus_fast import DBusError, ErrorType, Message, MessageType
 from dbus_fast.aio import MessageBus
 
 from agent_notify.channels.desktop.backend import (
@@ -12,17 +11,21 @@ from agent_notify.channels.desktop.backend import (
     READY_WITHIN,
     REFUSED,
     SHOW_WITHIN,
+    TIED,
     Backend,
     OnReaction,
     submitted,
 )
-from agent_notify.channels.desktop.library import NotPosted
-from agent_notify.channels.desktop.linux.daemon import PATH, SERVICE, Daemon
+from agent_notify.channels.desktop.linux import hints
+from agent_notify.channels.desktop.linux.daemon import PATH, SERVICE, Daemon, call, request
 from agent_notify.core.checks import Check
 from agent_notify.core.notices import Alert, Outcome
 
 BUS = "org.freedesktop.DBus"
-OWNER_CHANGES = f"type='signal',sender='{BUS}',member='NameOwnerChanged',arg0='{SERVICE}'"
+SIGNALS = (
+    f"type='signal',sender='{BUS}',member='NameOwnerChanged',arg0='{SERVICE}'",
+    f"type='signal',path='{PATH}',interface='{SERVICE}'",
+)
 
 NO_BUS = Outcome(
     "rejected",
@@ -54,7 +57,6 @@ class Linux(Backend):
         self._bus: MessageBus | None = None
         self._bus_id = ""
         self._daemon: Daemon | None = None
-        self._product = ""
         self._late: dict[str, asyncio.Task[str]] = {}  # Unanswered posts, by their first handle.
         self._withdrawing: set[asyncio.Task[None]] = set()
 
@@ -74,7 +76,8 @@ class Linux(Backend):
             return NO_DAEMON
 
         async def post() -> str:
-            return f"{self.name} {bus_id} {daemon.owner} {await daemon.post(alert, clickable)}"
+            handle = f"{self.name} {bus_id} {daemon.owner} {await daemon.post(alert, clickable)}"
+            return handle + TIED if hints.is_tied(daemon.product, clickable) else handle
 
         posting = asyncio.create_task(post())
         if not (await asyncio.wait([posting], timeout=SHOW_WITHIN))[0]:
@@ -92,7 +95,7 @@ class Linux(Backend):
         if not handle.startswith(f"{self.name} "):
             return
         with suppress(Exception):
-            _, bus_id, owner, banner = handle.split()
+            _, bus_id, owner, banner = handle.removesuffix(TIED).split()
             async with asyncio.timeout(READY_WITHIN):
                 bus = await self._connect()
                 # Unique names start again with the bus.
@@ -100,7 +103,7 @@ class Linux(Backend):
                     return
                 if self._daemon and self._daemon.owner == owner:
                     self._daemon.forget(int(banner))
-                await _call(bus, owner, "CloseNotification", "u", int(banner))
+                await call(bus, request(owner, "CloseNotification", "u", int(banner)))
 
     async def _withdraw_late(self, posting: asyncio.Task[str]) -> None:
         with suppress(Exception):
@@ -117,10 +120,9 @@ class Linux(Backend):
         return bool(self._daemon and self._daemon.takes_clicks)
 
     async def checks(self) -> list[Check]:
-        if await self.can_click():
-            return [Check("desktop", "daemon", "ok", self._product)]
-        detail = f"{self._product} does not report clicks"
-        return [Check("desktop", "daemon", "note", detail, "Use `agent-notify focus` instead.")]
+        from agent_notify.channels.desktop.linux import checks
+
+        return list(checks.of(self._daemon)) if self._daemon else []
 
     async def close(self) -> None:
         if self._bus and self._bus.connected:
@@ -138,40 +140,35 @@ class Linux(Backend):
                 self._bus = await MessageBus(self._address).connect()
                 self._bus.add_message_handler(self._on_signal)
             if not self._bus_id:
-                await _call(self._bus, BUS, "AddMatch", "s", OWNER_CHANGES)
-                self._bus_id = (await _call(self._bus, BUS, "GetId")).body[0]
+                for rule in SIGNALS:
+                    await call(self._bus, _request_to_the_bus("AddMatch", rule))
+                self._bus_id = (await call(self._bus, _request_to_the_bus("GetId"))).body[0]
             return self._bus
 
     async def _find_daemon(self, bus: MessageBus) -> None:
         # This one call starts a daemon that the bus can start, shows it awake, and names it.
-        reply = await _call(bus, SERVICE, "GetServerInformation")
-        product, _vendor, version, *_ = reply.body
+        greeting = await call(bus, request(SERVICE, "GetServerInformation"))
         async with self._lock:
-            if self._daemon is None or self._daemon.owner != reply.sender:
-                self._daemon = await Daemon.connect(bus, str(reply.sender), self._on_reaction)
-                self._product = f"{product} {version}"
+            if self._daemon is None or self._daemon.owner != greeting.sender:
+                offered = await call(bus, request(str(greeting.sender), "GetCapabilities"))
+                self._daemon = Daemon(bus, greeting, offered.body[0], self._on_reaction)
 
-    def _on_signal(self, signal: dbus_fast.Message) -> None:
-        changed = signal.sender == BUS and signal.member == "NameOwnerChanged"
-        if changed and self._daemon and signal.body[:2] == [SERVICE, self._daemon.owner]:
+    def _on_signal(self, signal: Message) -> None:
+        if not self._daemon or signal.message_type is not MessageType.SIGNAL:
+            return
+        if signal.sender == self._daemon.owner:
+            self._daemon.on_signal(signal)
+        elif signal.sender == BUS and signal.body[:2] == [SERVICE, self._daemon.owner]:
             self._daemon = None
 
 
-async def _call(
-    bus: MessageBus, to: str, member: str, signature: str = "", *body: object
-) -> dbus_fast.Message:
-    path, interface = ("/org/freedesktop/DBus", BUS) if to == BUS else (PATH, SERVICE)
-    call = dbus_fast.Message(to, path, interface, member, signature=signature, body=list(body))
-    reply = await bus.call(call)
-    if reply.message_type is MessageType.ERROR:
-        raise DBusError(str(reply.error_name), "")
-    return reply
+def _request_to_the_bus(member: str, *texts: str) -> Message:
+    path = "/org/freedesktop/DBus"
+    return Message(BUS, path, BUS, member, signature="s" * len(texts), body=list(texts))
 
 
 def _failure(error: BaseException) -> Outcome:
     """Only an answer proves that nothing was shown. NoReply means the daemon died holding it."""
-    if isinstance(error, NotPosted):
-        return REFUSED
     if not isinstance(error, DBusError) or error.type == ErrorType.NO_REPLY.value:
         return NO_ANSWER
     gone = (ErrorType.SERVICE_UNKNOWN.value, ErrorType.NAME_HAS_NO_OWNER.value)

@@ -8,7 +8,6 @@ from contextlib import suppress
 
 from desktop_notifier import DesktopNotifier
 
-from agent_notify.channels.desktop import library
 from agent_notify.channels.desktop.backend import (
     NO_ANSWER,
     NO_DESKTOP,
@@ -18,6 +17,7 @@ from agent_notify.channels.desktop.backend import (
     Backend,
     submitted,
 )
+from agent_notify.channels.desktop.macos import library
 from agent_notify.core.checks import Check
 from agent_notify.core.notices import Alert, Outcome
 from agent_notify.paths import APP

@@ -37,6 +37,9 @@ class Osascript(Backend):
             return NO_DESKTOP
         return {0: submitted(), 1: REFUSED}.get(code, NO_ANSWER)
 
+    async def is_last_resort(self) -> bool:
+        return True
+
     async def withdraw(self, handle: str) -> None:
         return
 

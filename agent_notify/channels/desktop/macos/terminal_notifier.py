@@ -1,10 +1,8 @@
-"""macOS banners through terminal-notifier, versions 2 and 3."""
+"""macOS banners through terminal-notifier 2 or 3, or through our own copy of its app."""
 
 import asyncio
-import os
 import re
 import shlex
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,22 +17,14 @@ from agent_notify.channels.desktop.backend import (
     click_command,
     submitted,
 )
+from agent_notify.channels.desktop.macos import app
 from agent_notify.core.checks import Check
 from agent_notify.core.notices import Alert, Outcome
 from agent_notify.paths import APP
 from agent_notify.system import programs
 
-# An agent started from the Dock has neither Homebrew nor MacPorts on its PATH.
-FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin")
 _PROMPT_WITHIN = 120.0
 
-NOT_ALLOWED = Outcome(
-    "rejected",
-    "not_authorised",
-    "macOS does not let terminal-notifier show banners. Allow it in System Settings >"
-    " Notifications. If it is not listed there, run this once: open -n"
-    ' "$(brew --prefix terminal-notifier)/terminal-notifier.app" --args -message hello',
-)
 UNCONFIRMED = Check(
     "desktop",
     "permission",
@@ -42,25 +32,23 @@ UNCONFIRMED = Check(
     "macOS does not say whether banners are allowed",
     "If `agent-notify send hello` shows none, allow them in System Settings > Notifications.",
 )
+_NOT_AUTHORISED = 3
 # Code 4, its own timeout, can come after it has handed the banner over.
-_FAILURES = {1: REFUSED, 2: REFUSED, 3: NOT_ALLOWED, 5: REFUSED}
-
-
-def find() -> str | None:
-    path = os.pathsep.join([*os.get_exec_path(), *FOLDERS])
-    return shutil.which("terminal-notifier", path=path)
+_FAILURES = {1: REFUSED, 2: REFUSED, 5: REFUSED}
 
 
 class TerminalNotifier(Backend):
-    name = "terminal-notifier"
-
-    def __init__(self, state: Path) -> None:
-        self._state = state
+    def __init__(self, state: Path, is_our_copy: bool) -> None:
+        self._state, self._is_our_copy = state, is_our_copy
         self._unusable = False
         self._posting: set[asyncio.Task[Outcome]] = set()
 
+    @property
+    def name(self) -> str:
+        return app.path(self._state).name if self._is_our_copy else app.PROGRAM
+
     async def ready(self) -> Outcome | None:
-        return None if find() and not self._unusable else NO_DESKTOP
+        return None if self._program() and not self._unusable else NO_DESKTOP
 
     async def show(self, alert: Alert, clickable: bool) -> Outcome:
         # The first banner waits on the permission prompt, so being late is no reason to kill it.
@@ -77,7 +65,7 @@ class TerminalNotifier(Backend):
         name, _, token = handle.partition(" ")
         if name == self.name:
             with suppress(OSError):
-                await _run("-remove", f"{APP}-{token}", within=SHOW_WITHIN)
+                await self._run("-remove", f"{APP}-{token}", within=SHOW_WITHIN)
 
     def showing(self) -> bool:
         return bool(self._posting)
@@ -87,14 +75,18 @@ class TerminalNotifier(Backend):
 
     async def checks(self) -> list[Check]:
         with suppress(OSError):
-            _, version = await _run("-version", within=READY_WITHIN)
+            _, version = await self._run("-version", within=READY_WITHIN)
             if re.search(r" [12]\.\d", version):
                 detail = "terminal-notifier 2 reports no refusal, and its clicks may do nothing"
                 fix = "Run `brew upgrade terminal-notifier`."
                 return [Check("desktop", "permission", "note", detail, fix)]
-            code, report = await _run("-diagnose", within=SHOW_WITHIN)
-            if code == 3 or re.search(r"alert style +none", report):
-                return [broken(NOT_ALLOWED)]
+            code, report = await self._run("-diagnose", within=SHOW_WITHIN)
+            if app.NOT_ASKED_YET in report:
+                detail = "macOS has not been told whether to allow the banners"
+                fix = "Run `agent-notify setup`, and choose Allow when macOS asks."
+                return [Check("desktop", "permission", "broken", detail, fix)]
+            if code == _NOT_AUTHORISED or re.search(r"alert style +none", report):
+                return [broken(self._not_allowed())]
             if code == 0:
                 return [Check("desktop", "permission", "ok", "macOS allows the banners")]
         return [UNCONFIRMED]
@@ -112,19 +104,35 @@ class TerminalNotifier(Backend):
             command = shlex.join([*click_command(self._state), alert.token])
             options += ["-execute", _literal(command)]
         try:
-            code, _ = await _run(*options, within=_PROMPT_WITHIN)
+            code, _ = await self._run(*options, within=_PROMPT_WITHIN)
         except TimeoutError:
             return NO_ANSWER
         except OSError:
             self._unusable = True  # Such as an Intel build on a Mac without Rosetta.
             return NO_DESKTOP
+        if code == _NOT_AUTHORISED:
+            return self._not_allowed()
         return _FAILURES.get(code, NO_ANSWER) if code else submitted()
+
+    def _not_allowed(self) -> Outcome:
+        explanation = (
+            f"macOS does not let {APP if self._is_our_copy else app.PROGRAM} show banners. Allow it"
+            " in System Settings > Notifications. If it is not listed, run `agent-notify setup`."
+        )
+        return Outcome("rejected", "not_authorised", explanation)
+
+    def _program(self) -> str | None:
+        if not self._is_our_copy:
+            return app.find_terminal_notifier()
+        binary = app.binary(app.path(self._state))
+        return str(binary) if binary.exists() else None
+
+    async def _run(self, *options: str, within: float) -> tuple[int, str]:
+        if not (program := self._program()):
+            raise FileNotFoundError
+        return await programs.run_async(program, *options, within=within)
 
 
 def _literal(text: str) -> str:
     """Values are read as property lists or options, unless a backslash, then dropped, leads."""
     return "\\" + text
-
-
-async def _run(*options: str, within: float) -> tuple[int, str]:
-    return await programs.run_async(find() or TerminalNotifier.name, *options, within=within)

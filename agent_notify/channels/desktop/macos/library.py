@@ -6,7 +6,6 @@ from contextvars import ContextVar
 
 from desktop_notifier import Notification
 
-from agent_notify.core.events import BLOCKED
 from agent_notify.core.notices import Alert
 
 # Sends overlap, so each task collects its own.
@@ -40,7 +39,6 @@ async def post(send: Callable[[Notification], Awaitable[object]], alert: Alert) 
             alert.title,
             alert.body,
             identifier=alert.token,
-            timeout=0 if alert.stays or alert.kind in BLOCKED else -1,
             on_dispatched=lambda: dispatched.append(True),
         )
     )
