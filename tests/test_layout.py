@@ -68,7 +68,8 @@ def test_no_imports_go_in_a_circle():
 
 
 def test_no_module_outside_agents_names_an_agent():
-    names = re.compile("|".join(agents.NAMES), re.IGNORECASE)
+    words = "|".join(name for name in agents.NAMES if name != "cursor")  # A list has one too.
+    names = re.compile(rf'(?i:(?<![a-z])({words})(?![a-z]))|Cursor|"cursor"')
     naming = {module for module, path in MODULES.items() if names.search(path.read_text("utf-8"))}
     assert {layer(module) for module in naming} == {"agents"}
 

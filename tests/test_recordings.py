@@ -1,6 +1,5 @@
-"""Every recording gives its banners, through the adapters, the real plugin and the worker."""
+"""Each recording of Claude Code, Codex and OpenCode gives its banners, through the worker."""
 
-import csv
 import json
 import os
 import re
@@ -11,17 +10,11 @@ import pytest
 import agent_notify
 from agent_notify.agents.claude import install as claude
 from agent_notify.agents.codex import install as codex
-from tests.rig.programs import need
+from tests.rig.recordings import check, load, rows, through_host
 from tests.rig.replay import PID, write_status
 
-HERE = Path(__file__).parent
+ROWS = rows("claude", "codex", "opencode")
 PLUGIN = Path(agent_notify.__file__).parent / "agents/opencode/plugin.js"
-with (HERE / "recordings/expected.tsv").open() as table:
-    ROWS = {row["recording"]: row for row in csv.DictReader(table, delimiter="\t")}
-
-
-def load(name):
-    return [*map(json.loads, (HERE / f"recordings/{name}.jsonl").read_text("utf-8").splitlines())]
 
 
 def is_heard(agent, payload):
@@ -46,13 +39,6 @@ def play(replay, agent, lines, repeats=1, before=lambda payload: {}):
     replay.wait(60)
 
 
-def check(replay, name):
-    words = ROWS[name]["banners"].split()
-    pattern = "".join(f"({word.rstrip('?')} ){'?' * word.endswith('?')}" for word in words)
-    assert re.fullmatch(pattern, "".join(f"{kind} " for kind in replay.kinds)), replay.kinds
-    assert not any(message.urgent for message in replay.board.on_screen.values())
-
-
 @pytest.mark.parametrize("repeats", [1, 2], ids=["once", "twice"])
 @pytest.mark.parametrize(
     "name", [n for n, row in ROWS.items() if not row["also needs"] and "opencode" not in n]
@@ -64,17 +50,9 @@ def test_payloads_alone(replay, monkeypatch, name, repeats):
     check(replay, name)
 
 
-def through_plugin(home, name, *options):
-    events = (HERE / f"recordings/{name}.jsonl").read_bytes()
-    done = home.call(need("node"), HERE / "rig/plugin_host.mjs", PLUGIN, *options, input=events)
-    assert (done.returncode, done.stderr) == (0, "")
-    payloads = [json.loads(line) | {"pid": os.getpid()} for line in done.stdout.splitlines()]
-    return [{"at": payload["at"] / 1000, "payload": payload} for payload in payloads]
-
-
 @pytest.mark.parametrize("name", [name for name in ROWS if "opencode" in name])
 def test_opencode_through_the_plugin(home, replay, name):
-    play(replay, "opencode", through_plugin(home, name))
+    play(replay, "opencode", through_host(home, "plugin_host.mjs", PLUGIN, name))
     check(replay, name)
     assert not any("elsewhere" in message.body for message in replay.board.shown)
 
@@ -82,7 +60,7 @@ def test_opencode_through_the_plugin(home, replay, name):
 @pytest.mark.parametrize("version", ["v1", "v2"])
 def test_a_plugin_that_loads_late_looks_sessions_up(home, replay, version):
     name = f"opencode/{version}-subagent-permission"
-    play(replay, "opencode", through_plugin(home, name, "late"))
+    play(replay, "opencode", through_host(home, "plugin_host.mjs", PLUGIN, name, "late"))
     check(replay, name)
     assert len({message.session for message in replay.board.shown}) == 1
 

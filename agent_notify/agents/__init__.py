@@ -2,12 +2,14 @@
 
 from agent_notify.agents.base import Agent
 
-NAMES = ("claude", "codex", "opencode")
+NAMES = ("claude", "codex", "opencode", "gemini", "copilot", "qwen", "pi", "kilo", "cursor")
+# Release 0.1.0 knew only these. Callers that use another name by hand keep a script's grant.
+FIRST_NAMES = NAMES[:3]
 
 
-def named(name: str) -> Agent:
+def named(name: str, is_neutral: bool = False) -> Agent:
     """Any other name is that of an agent which sends the neutral event."""
-    if name not in NAMES:
+    if is_neutral or name not in NAMES:
         return Agent(name, label=name, is_neutral=True)
     agent: Agent = __import__(f"{__name__}.{name}", fromlist=["AGENT"]).AGENT
     return agent
@@ -18,4 +20,4 @@ def label(name: str) -> str:
 
 
 def with_program(process_name: str) -> Agent | None:
-    return next((agent for agent in map(named, NAMES) if agent.runs_as(process_name)), None)
+    return next((agent for agent in map(named, NAMES) if agent.is_program(process_name)), None)

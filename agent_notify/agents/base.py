@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import os
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agent_notify.agents import parts
 
 NUDGE = "agent-notify: "  # This begins whatever the inbox says to an agent.
+_NODE = ("node", "mainthread")  # Newer releases of Node name their process for its first thread.
+# Agents set these for the commands that they run, and not for their hooks. They tell of an agent
+# whose process is not known, as Cursor's editor is not, or which hides its session bus from them.
+_MARKS_OF_A_COMMAND = ("CURSOR_AGENT", "GEMINI_CLI", "COPILOT_AGENT_SESSION_ID", "QWEN_CODE")
 
 Fields = dict[str, object]
 
@@ -34,11 +40,19 @@ class Agent:
     wake: parts.Wake | None
 
     def __init__(
-        self, name: str, label: str, gives_its_pid: bool = False, is_neutral: bool = False
+        self,
+        name: str,
+        label: str,
+        programs: tuple[str, ...] = (),
+        gives_its_pid: bool = False,
+        has_inbox: bool = False,
+        is_neutral: bool = False,
     ) -> None:
-        self.name = name  # In commands and settings. It is also the name of the agent's program.
+        self.name = name  # In commands and settings.
         self.label = label  # As people know it.
+        self.programs = programs or (name,)  # What the names of its processes start with.
         self.gives_its_pid = gives_its_pid  # Its events name its process, so none is searched for.
+        self.has_inbox = has_inbox  # It can be told of messages.
         self.is_neutral = is_neutral
         if is_neutral:
             self.evidence = self.daemon = self.mcp = self.inbox = self.wake = None
@@ -58,12 +72,27 @@ class Agent:
         setattr(self, part, module)
         return module
 
-    def runs_as(self, process_name: str) -> bool:
-        return process_name.startswith(self.name)
+    def is_program(self, name: str) -> bool:
+        """Whether this is the name of its process or script. A version or a suffix may follow."""
+        starts = [program for program in self.programs if name.startswith(program)]
+        return any(not name.removeprefix(program)[:1].isalpha() for program in starts)
+
+    def arguments_if_own(self, process_name: str, arguments: list[str]) -> list[str] | None:
+        """The arguments that the agent was given, if this process is the agent."""
+        if self.is_program(process_name):
+            return arguments
+        if not process_name.startswith(_NODE) or "--eval" in arguments[:1]:
+            return None
+        for index, script in enumerate(arguments):
+            if not script.startswith("-"):
+                is_own = any(map(self.is_program, script.replace("\\", "/").split("/")))
+                return arguments[index + 1 :] if is_own else None
+        return None
 
     def reduce(self, payload: Fields) -> Fields | None:
         """The fields of the event in `payload` that are set, or None if it is of no interest."""
         event = self.events.reduce(payload)
         if not event:
             return None
+        event = event | {"run_by_an_agent": any(name in os.environ for name in _MARKS_OF_A_COMMAND)}
         return {"agent": self.name} | {name: value for name, value in event.items() if value}

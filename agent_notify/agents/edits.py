@@ -19,6 +19,7 @@ class Edit(NamedTuple):
     path: Path
     content: Any = None
     allows_bom: bool = True
+    allows_comments: bool = False  # It applies to JSON.
     # What to tell the user if this moves other tools' hooks, and if it changes our own.
     if_others_move: str = ""
     if_ours_change: str = ""
@@ -56,12 +57,19 @@ class Install(NamedTuple):
 
 
 def _shell_word(link: str, on_windows: str) -> str:
-    return shlex.quote(on_windows) if sys.platform == "win32" else f'"$HOME/{paths.LINKS}/{link}"'
+    """Some agents would expand `$HOME` as they load their settings, and unquoted."""
+    return shlex.quote(on_windows) if sys.platform == "win32" else f"~/{paths.LINKS}/{link}"
 
 
 def skill(folder: Path, install: Install) -> Edit:
     text = packaged("SKILL.md") if "mcp" in install.grant else None
     return Edit("whole_file", folder / "skills" / SERVER / "SKILL.md", text)
+
+
+def server_entry(install: Install, **more: object) -> dict[str, Any] | None:
+    """Our MCP server's entry, if that is granted. A project's Python settings are not ours."""
+    env = {"PYTHONPATH": "", "PYTHONHOME": ""}
+    return {**install.server, "env": env, **more} if "mcp" in install.grant else None
 
 
 def packaged(name: str) -> str:

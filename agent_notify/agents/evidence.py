@@ -31,7 +31,7 @@ def _ask(
     session: Session, question: Callable[["Evidence"], list[Event]], otherwise: list[Event]
 ) -> list[Event]:
     try:
-        evidence = agents.named(session.agent).evidence
+        evidence = agents.named(session.agent, session.neutral).evidence
         return _patience.call(session.key, lambda: question(evidence)) if evidence else otherwise
     except TimeoutError:
         return otherwise
@@ -41,5 +41,5 @@ def _ask(
 
 
 def is_in_doubt(session: Session) -> bool:
-    evidence = agents.named(session.agent).evidence
+    evidence = agents.named(session.agent, session.neutral).evidence
     return bool(evidence and evidence.is_in_doubt(session))

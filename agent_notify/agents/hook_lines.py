@@ -4,7 +4,6 @@ A line does nothing and exits 0 unless the program is there and runs, since any 
 in the agent or blocks it.
 """
 
-import json
 import re
 import shlex
 import shutil
@@ -14,6 +13,8 @@ from typing import Any
 
 from agent_notify import paths
 from agent_notify.agents.edits import Install
+from agent_notify.agents.settings_files import setting
+from agent_notify.fields import items
 
 # `claude -p` sends SIGTERM to hooks as it exits, and a project's Python settings are not ours.
 _PRELUDE = "trap '' TERM; unset PYTHONPATH PYTHONHOME; "
@@ -46,6 +47,15 @@ def powershell_line(words: list[str]) -> str:
     return "& " + " ".join("'" + re.sub("(['‘’‚‛])", r"\1\1", word) + "'" for word in words)
 
 
+def line_for_any_shell(install: Install) -> str:
+    """One command, so that the user's own shell can run it and can attach its input."""
+    return f"/bin/sh -c {shlex.quote(line(install))}"
+
+
+def powershell_line_that_cannot_fail(install: Install, *flags: str) -> str:
+    return f"try {{ {powershell_line([*install.hook, *flags])} }} catch {{ }}; exit 0"
+
+
 def is_ours(handler: Any) -> bool:
     """A handler is known by its whole form, since an unrelated package has the same name."""
     match handler:
@@ -53,15 +63,18 @@ def is_ours(handler: Any) -> bool:
             return True
         case {"command": str(command)} if command.startswith(_PRELUDE):
             return paths.LINKS in command or bool(re.search(r" hook \w+ --state ", command))
+        case {"command": str(command)} if command.startswith("/bin/sh -c 'trap "):
+            return f"{paths.LINKS}/{paths.APP} hook " in command
+        case {"command": str(command)} if command.startswith(("& '", "try { & '")):
+            return bool(re.search(rf"{paths.APP}\.exe' 'hook' '\w+' '--state' ", command))
     return False
 
 
-def installed_command(settings: Path, install: Install) -> list[str] | None:
-    """What the agent runs at the end of a turn, going by its settings file as it is now."""
-    try:
-        groups = json.loads(settings.read_bytes())["hooks"]["Stop"]
-        handler = next(each for group in groups for each in group.get("hooks", []) if is_ours(each))
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, StopIteration):
+def installed_command(settings: Path, install: Install, event: str = "Stop") -> list[str] | None:
+    """What the agent runs for the event that ends a turn, going by its settings as they are now."""
+    entries = items(setting(settings, "hooks", event))  # Each is a handler, or a group of them.
+    handlers: list[Any] = [each for entry in entries for each in items(entry, "hooks") or [entry]]
+    if not (handler := next(filter(is_ours, handlers), None)):
         return None
     if "args" in handler:
         return [handler["command"], *handler["args"]]

@@ -28,4 +28,4 @@ def spelled(release: tuple[int, ...]) -> str:
 
 def is_installed(agent: Agent) -> bool:
     """An editor extension or a desktop app leaves its folder, with no program on PATH."""
-    return bool(program(agent.name)) or agent.install.folder().is_dir()
+    return bool(program(agent.programs[0])) or agent.install.folder().is_dir()

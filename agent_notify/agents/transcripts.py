@@ -2,10 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from agent_notify.fields import text
+
 FIRST_BLOCK = 32 * 1024
+RECENT_BYTES = 256 * 1024  # This much may be read twice a second.
 MOST_BYTES = 8 * 1024 * 1024
 
 
@@ -17,6 +21,10 @@ def entries_backwards(path: str, *words: bytes, most: int = MOST_BYTES) -> Itera
                 yield json.loads(line)
             except ValueError:  # The line is half written.
                 continue
+
+
+def recent_entries(path: str, *words: bytes) -> Iterator[Any]:
+    return entries_backwards(path, *words, most=RECENT_BYTES)
 
 
 def _lines_backwards(path: Path, most: int) -> Iterator[bytes]:
@@ -31,3 +39,11 @@ def _lines_backwards(path: Path, most: int) -> Iterator[bytes]:
             yield from reversed(lines)
             end, block = start, min(block * 2, 16 * FIRST_BLOCK)
         yield rest
+
+
+def time_of(entry: object) -> float:
+    """The entry's `timestamp`, or 0 if it has none that can be read."""
+    try:
+        return datetime.fromisoformat(text(entry, "timestamp")).timestamp()
+    except ValueError:
+        return 0.0

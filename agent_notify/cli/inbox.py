@@ -66,10 +66,12 @@ def send(
         sent = exchange.send(
             inbox, known, "", session, text, request_id=request_id, reply_to=reply_to
         )
-        agent = inbox.get(sent["id"]).recipient.partition(":")[0]
-        if not directory.has_inbox(inbox, agent):
-            name = agents.label(agent)
-            complain(f"{name} cannot read it until you run `agent-notify setup --inbox`.")
+        key = inbox.get(sent["id"]).recipient
+        recipient = next(each for each in known if each.key == key)
+        if not directory.has_inbox(inbox, recipient.agent, recipient.installed):
+            agent = agents.named(recipient.agent)
+            until = "until you run `agent-notify setup --inbox`" if agent.has_inbox else "itself"
+            complain(f"{agent.label} cannot read it {until}.")
     if sent["recipient_state"] == "offline":
         complain(exchange.OFFLINE)
     if as_json:

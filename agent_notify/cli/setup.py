@@ -131,7 +131,7 @@ def _print_setup(reports: "list[Report]", dry_run: bool, todo: list[str]) -> Non
         _print_report(report, "incomplete" if report.errors else ", ".join(report.granted), dry_run)
     reports = _of_agents(reports)
     if not reports:
-        say(f"No agent found ({', '.join(map(label, NAMES))}). Run setup again once you have one.")
+        say(f"No agent found ({', '.join(NAMES)}). Run setup again once you have one.")
         say("`agent-notify send` works without one.")
     if not dry_run and any({*report.files.values()} - {"unchanged"} for report in reports):
         todo = [*todo, "Restart the sessions that are already open."]

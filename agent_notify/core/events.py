@@ -14,6 +14,7 @@ EventType = Literal[
     "request_opened",
     "request_hinted",  # Some request is open, but the agent does not say which.
     "request_closed",  # One request was answered, or its tool call ended.
+    "actor_started",  # A subagent has begun, and will wake the session when it is done.
     "actor_done",  # All the requests of one agent or subagent are over.
     "model_failed",  # A call to the model failed, and may be retried.
     "model_succeeded",
@@ -57,9 +58,13 @@ class Event:
     reason: str = ""  # Why this request or finish is no wait.
     lasting: bool = False  # The request stays open after its turn ends.
     alone: bool = False  # It is a wait of its own, never merged with another.
-    certain: bool = False  # The agent's own state confirms this hint.
+    certain: bool = (
+        False  # The agent's own state confirms this hint, or it reported this end itself.
+    )
     quit: bool = False  # The user ended the session on purpose.
     headless: bool = False
+    neutral: bool = False  # It is the neutral event, whatever agent it names.
+    run_by_an_agent: bool = False  # Its variables are those of another agent's commands.
     unprompted: bool = False  # A monitor's event began this turn.
     typed: bool = False  # The agent's own state shows that the user began this turn.
     # A finish has a key here for each monitor or schedule that will begin another turn. The

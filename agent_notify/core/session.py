@@ -7,6 +7,7 @@ from agent_notify.core.events import BLOCKED, Origin
 from agent_notify.text import dotted
 
 MEMORY = 64  # How many recent turns, marks, calls and teammates a session remembers.
+TURN = "turn"  # The mark of an event that began or ended a turn.
 
 T = TypeVar("T")
 
@@ -77,6 +78,7 @@ class Session:
     teammates: int = 0  # As its last finish counted them.
     # Each teammate that has gone idle, and whether it is a session of its own.
     idle_teammates: dict[str, bool] = field(default_factory=dict)
+    subagents: dict[str, float] = field(default_factory=dict)  # When each running one began.
     # The rest says where the session runs. The worker fills it in.
     host: str = ""  # The name of the machine, if it is not this one.
     host_id: str = ""  # See `Origin.host_id`.
@@ -87,7 +89,9 @@ class Session:
     process_start: float = 0.0  # Tells the process from a later one with its id, or is 0.
     installed: bool = False
     headless: bool = False
+    neutral: bool = False
     nested: bool = False
+    run_by_an_agent: bool = False  # See `Event`. A terminal can inherit that, so it is no proof.
     role: str = ""  # See `Event.role`.
     forked: bool = False
     failures_unreported: bool = False  # The agent's release has no hook for a failed turn.
@@ -148,7 +152,8 @@ class Session:
     @property
     def helper_role(self) -> str:
         """Why the session works for another agent and not for a person, if it does."""
-        return "nested" if self.nested else self.role
+        is_nested = self.nested or (self.run_by_an_agent and self.headless)
+        return "nested" if is_nested else self.role
 
     def next_request_id(self, turn: str) -> str:
         self.count += 1
@@ -157,6 +162,11 @@ class Session:
     def mark(self, name: str, at: float) -> None:
         """Note that something ended at this time, so that an earlier event can be ignored."""
         remember(self.marks, name, max(at, self.marks.pop(name, 0)))
+
+    @property
+    def turn_changed(self) -> float:
+        """When a turn last began or ended."""
+        return self.marks.get(TURN, 0.0)
 
     def is_marked_after(self, at: float, *names: str) -> bool:
         return any(self.marks.get(name, 0) > at for name in names)

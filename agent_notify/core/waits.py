@@ -10,6 +10,7 @@ What each event does, by the session's state ("-" is no change):
     request_opened  | blocked  blocked   adds a request         blocked
     request_hinted  | (2)      (2)       confirms the wait      (2)
     request_closed  | -        -         closes that request    working, if 2 s have passed
+    actor_started   | working  -         -                      working
     actor_done      | -        -         closes its requests    -
     turn_ended      | (3)      (3)       closes its requests, then (3)    (3), unless a repeat
     turn_paused     | working  -         -                      working
@@ -38,13 +39,12 @@ from collections.abc import Callable
 from agent_notify.core import requests
 from agent_notify.core.events import Event, EventType
 from agent_notify.core.requests import EVERYTHING
-from agent_notify.core.session import Session, Wait, remember
+from agent_notify.core.session import TURN, Session, Wait, remember
 from agent_notify.core.settings import Settings
 
 RACE = 2.0  # How late an asynchronous hook may report.
 RECHECK = 0.2
 LONGEST_HOLD = 600.0  # Agents give up on another tool's hook within this time.
-TURN = "turn"  # The mark of an event that began or ended a turn.
 
 
 def fold(session: Session, event: Event, settings: Settings) -> str:
@@ -147,7 +147,15 @@ def _close_request(session: Session, event: Event, settings: Settings) -> None:
     _take_back_finish_if_working(session, event, lag=RACE)
 
 
+def _start_actor(session: Session, event: Event, settings: Settings) -> None:
+    """One that runs in the background may be heard of only after its session's turn has stopped."""
+    remember(session.subagents, event.actor, event.at)
+    if session.began is None and not session.ended:
+        _pause_turn(session, event, settings)
+
+
 def _close_actor(session: Session, event: Event, settings: Settings) -> None:
+    session.subagents.pop(event.actor, None)
     requests.close_actor(session, event)
 
 
@@ -169,9 +177,10 @@ def _end_turn(session: Session, event: Event, settings: Settings) -> str | None:
     session.retrying_since = session.paused = None
     if event.kind == "finished":
         session.wakers, session.teammates = event.wakers, event.teammates
-    if event.reason:
+    if event.reason or (event.kind == "finished" and session.subagents):
         _pause_turn(session, event, settings)
-        return event.reason
+        return event.reason or "background_work"
+    session.subagents = {}
     began, session.began = session.began, None
     if event.alone:
         session.requests, session.ended = {}, False
@@ -243,7 +252,7 @@ def _abandon_turn(session: Session, event: Event, settings: Settings) -> None:
         session.mark(TURN, event.at)
         _drop_finish(session)
         session.began = session.paused = session.retrying_since = None
-        session.self_driven = False
+        session.self_driven, session.subagents = False, {}
     if event.turn and event.type == "interrupted":
         remember(session.past_turns, event.turn, event.at)
 
@@ -301,6 +310,7 @@ _HANDLERS: dict[EventType, Callable[[Session, Event, Settings], str | None]] = {
     "request_opened": _open_request,
     "request_hinted": _take_hint,
     "request_closed": _close_request,
+    "actor_started": _start_actor,
     "actor_done": _close_actor,
     "model_failed": _note_retrying,
     "model_succeeded": _note_retrying,

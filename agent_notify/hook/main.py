@@ -89,6 +89,8 @@ class Hook:
         if PROBE in payload:
             self._pass_on_probe(agent, str(payload[PROBE]), came_from)
             return 0
+        if name := self._option("--event"):  # Some agents' payloads do not name their event.
+            payload["hook_event_name"] = name
         event = agent.reduce(payload)
         if event:
             if self.installed and (marker := _MARKERS.get(str(event["type"]))):

@@ -41,9 +41,10 @@ def state(session: Session) -> str:
     return "offline" if is_offline(session) else session.state
 
 
-def has_inbox(inbox: Inbox, agent: str) -> bool:
-    """An agent that setup cannot wire reads its messages with the command line."""
-    return agent not in agents.NAMES or "inbox" in grants.of(inbox.state, agent, True)
+def has_inbox(inbox: Inbox, agent: str, installed: bool) -> bool:
+    """A script reads its messages with the command line."""
+    is_a_script = not installed and agent not in agents.FIRST_NAMES
+    return is_a_script or "inbox" in grants.of(inbox.state, agent, True)
 
 
 def find(sessions: list[Session], name: str) -> Session:

@@ -76,7 +76,11 @@ class FollowUp:
 
 def _can_wake(inbox: Inbox, session: Session) -> bool:
     """Only a session that setup's own hooks have shown to be interactive is woken."""
-    return session.installed and directory.has_inbox(inbox, session.agent) and not session.headless
+    return (
+        session.installed
+        and directory.has_inbox(inbox, session.agent, True)
+        and not session.headless
+    )
 
 
 def _wakes_since_a_prompt(inbox: Inbox, key: str) -> int:

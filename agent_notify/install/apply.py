@@ -39,7 +39,7 @@ def apply(edits: list[Edit], added: AgentEntry, save: Save | None, report: Repor
         except UserError as error:
             report.errors.append(str(error))
     if save:
-        _clear_folders(added)
+        clear_folders(added)
         save()
 
 
@@ -89,9 +89,11 @@ def _report(done: Change, report: Report) -> None:
             report.todo.append(edit.if_ours_change)
 
 
-def _clear_folders(added: AgentEntry) -> None:
+def clear_folders(added: AgentEntry) -> None:
+    """One that cannot go yet is remembered, since it may hold another agent's files."""
     for folder in sorted(added.folders, reverse=True):
         if not any(Path(name).is_relative_to(folder) for name in added.files):
             with contextlib.suppress(OSError):
                 Path(folder).rmdir()
-            added.folders.remove(folder)
+            if not os.path.lexists(folder):
+                added.folders.remove(folder)

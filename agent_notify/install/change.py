@@ -16,19 +16,25 @@ from agent_notify.install.formats import (
     Format,
     Keys,
     Refused,
+    flat_hooks,
     hooks,
+    json_file,
     json_server,
+    splice,
     toml_server,
     whole_file,
 )
 from agent_notify.store.manifest import FileEntry
 
 FORMATS: dict[str, Format] = {
+    "flat_hooks": flat_hooks,
     "hooks": hooks,
+    "json_file": json_file,
     "json_server": json_server,
     "toml_server": toml_server,
     "whole_file": whole_file,
 }
+_IN_JSON = ("flat_hooks", "hooks", "json_server")
 
 
 class Change(NamedTuple):
@@ -122,6 +128,8 @@ def _edited(
     """The new text, and all the containers that the user has left empty."""
     try:
         text, keep = data.decode("utf-8-sig"), list(known)
+        if any(edit.section in _IN_JSON and not edit.allows_comments for edit in edits):
+            splice.parse(text, allows_comments=False)
         for edit in edits:
             keep += [
                 each for each in FORMATS[edit.section].empty_containers(text) if each not in keep

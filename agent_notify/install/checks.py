@@ -24,7 +24,9 @@ def run(state: Path) -> list[Check]:
 def _check(agent: Agent, state: Path, current: Manifest) -> list[Check]:
     if not is_installed(agent):
         return [Check(agent.label, "found", "note", "Not installed.")]
-    found = Check(agent.label, "found", "ok", program(agent.name) or str(agent.install.folder()))
+    found = Check(
+        agent.label, "found", "ok", program(agent.programs[0]) or str(agent.install.folder())
+    )
     grant, added = current.grants.get(agent.name), current.added.get(agent.name)
     if not grant or not added:
         # Leaving one agent out is a choice. Having none wired is a broken link.

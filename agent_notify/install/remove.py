@@ -12,7 +12,7 @@ from agent_notify.agents.edits import Edit, Install
 from agent_notify.channels import desktop
 from agent_notify.errors import UserError
 from agent_notify.install import desktop_entry, links, location, lock
-from agent_notify.install.apply import Report, apply
+from agent_notify.install.apply import Report, apply, clear_folders
 from agent_notify.spool.records import Spool
 from agent_notify.store.manifest import AgentEntry, Manifest
 
@@ -47,6 +47,10 @@ def _remove(state: Path, named: list[str], purge: bool, dry_run: bool) -> list[R
             apply(_edits(report.agent, added), added, save, report)
         if not others:
             reports += desktop_entry.update(manifest, save, is_granted=False)
+        if save:
+            for added in manifest.added.values():
+                clear_folders(added)
+            save()
         if save and not others:
             desktop.unregister(state)
             if not any(added.files for added in manifest.added.values()):

@@ -88,7 +88,14 @@ def _grant(manifest: Manifest, present: list[str], choice: Choice, everyone: boo
     if everyone:
         # The grant also narrows for an agent that was wired from a shell with other variables.
         names = [agent for agent in NAMES if agent in present or manifest.grants.get(agent)] or [""]
-        unclaimed = manifest.grants.pop("", [])
+        # An agent that is found for the first time gets what all the others have.
+        others = [set(grant) for grant in manifest.grants.values() if grant]
+        unclaimed = sorted(set.intersection(*others)) if others else []
+        if "mcp" in unclaimed and any("inbox" in grant for grant in others):
+            unclaimed.append("inbox")  # Only some agents can have that.
+        manifest.grants.pop("", None)
     for agent in names:
-        manifest.grants[agent] = choice.after(manifest.grants.get(agent) or unclaimed)
+        grant = choice.after(manifest.grants.get(agent) or unclaimed)
+        has_inbox = not agent or agents.named(agent).has_inbox
+        manifest.grants[agent] = [name for name in grant if has_inbox or name != "inbox"]
     return [Report(agent, manifest.grants[agent]) for agent in names]

@@ -62,8 +62,9 @@ def _identify(call: Call) -> Session:
 
 def _peers(inbox: Inbox, me: Session) -> list[Session]:
     others = [session for session in directory.everyone(inbox) if session.key != me.key]
-    joined = {a for a in {each.agent for each in others} if directory.has_inbox(inbox, a)}
-    return [session for session in others if session.agent in joined]
+    kinds = {(each.agent, each.installed) for each in others}
+    joined = {kind for kind in kinds if directory.has_inbox(inbox, *kind)}
+    return [each for each in others if (each.agent, each.installed) in joined]
 
 
 def _list(inbox: Inbox, me: Session, arguments: Json, stop: Event) -> Json:

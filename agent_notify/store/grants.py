@@ -16,10 +16,10 @@ def of(state: Path, agent: str, installed: bool) -> frozenset[str]:
         grants = manifest.load(state).grants
     except UserError:
         return frozenset({"desktop"})
+    if not installed and agent not in agents.FIRST_NAMES:
+        return GRANTS & {"desktop"}.union(*grants.values())
     if agent and agent in grants:
         return GRANTS.intersection(grants[agent])
     if installed:
         return frozenset()
-    if agent in agents.NAMES:  # Its hooks were wired by hand.
-        return CHANNELS & {"desktop", *grants.get("", ())}
-    return GRANTS & {"desktop"}.union(*grants.values())
+    return CHANNELS & {"desktop", *grants.get("", ())}  # Its hooks were wired by hand.

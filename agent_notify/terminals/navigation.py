@@ -19,13 +19,17 @@ class Arrival(NamedTuple):
     message: str
 
 
+def may_come_to_front(terminal: Terminal) -> bool:
+    return bool(terminal.tty if HAS_TTYS else terminal.pids)
+
+
 @bounded(1.5, lambda: False)
 def in_front(terminal: Terminal, typed_since: float | None = None) -> bool:
     """Whether that very pane, and the window around it, is certainly in front.
 
     No window can be seen over SSH, so there it takes input after the time `typed_since`.
     """
-    if not (terminal.tty if HAS_TTYS else terminal.pids):
+    if not may_come_to_front(terminal):
         return False
     from agent_notify.terminals import nesting
 

@@ -27,6 +27,7 @@ def describe(
     log: Log,
 ) -> None:
     session.host, session.variable_names = origin.host, sorted(origin.secrets)
+    session.neutral, session.run_by_an_agent = event.neutral, event.run_by_an_agent
     session.one_shot = session.one_shot or event.one_shot
     session.forked = session.forked or event.forked
     if event.lead or not event.actor:
@@ -53,7 +54,9 @@ def describe(
         session.in_quiet_folder = preferences.is_quiet_folder(session.agent, event.cwd)
     processes.complete_ancestors(origin)
     session.origin, session.host_id = origin, origin.host_id
-    if not (session.is_examined and _has_the_same_process(session, event)):
+    # A process that has exited can no longer be examined, so what is known of it stands.
+    is_settled = session.is_examined or not processes.is_alive(session)
+    if not (is_settled and _has_the_same_process(session, event)):
         session.is_examined, session.headless = True, False
         _find_process(session, event, by_pid)
 
@@ -68,7 +71,7 @@ def is_from_an_earlier_process(session: Session, event: Event, origin: Origin) -
         return event.pid != session.pid
     # A process that has exited may have left its hook an orphan, with no ancestors to go by.
     return session.pid not in origin.ancestors and bool(
-        _own_processes(agents.named(session.agent), origin.ancestors)
+        _own_processes(agents.named(session.agent, event.neutral), origin.ancestors)
     )
 
 
@@ -80,7 +83,7 @@ def _has_the_same_process(session: Session, event: Event) -> bool:
 
 def _find_process(session: Session, event: Event, by_pid: ByPid) -> None:
     """Note the agent's process, if it is certain, and whether another session's agent ran it."""
-    agent, ancestors = agents.named(session.agent), session.origin.ancestors
+    agent, ancestors = agents.named(session.agent, session.neutral), session.origin.ancestors
     is_settled = agent.is_neutral or (agent.gives_its_pid and event.pid)
     own = {} if is_settled else _own_processes(agent, ancestors)
     session.pid = event.pid or next(iter(own), 0)
@@ -101,8 +104,9 @@ def _own_processes(agent: Agent, ancestors: list[int]) -> dict[int, list[str]]:
     """The arguments of each process in the nearest run of the agent's own, the nearest first."""
     own = {}
     for process in processes.existing(ancestors[: _NEAREST + 1]):
-        if agent.runs_as(processes.name(process)):
-            own[process.pid] = processes.arguments(process)
+        arguments = agent.arguments_if_own(processes.name(process), processes.arguments(process))
+        if arguments is not None:
+            own[process.pid] = arguments
         elif own:
             break
     return own if own.keys() & ancestors[:_NEAREST] else {}

@@ -88,7 +88,8 @@ class Visits:
                     session.key, wait, await self._locator.terminal(session.key)
                 )
         self._watches = current
-        return [watch for watch in current.values() if watch.terminal.pids and not watch.is_closed]
+        still_open = [watch for watch in current.values() if not watch.is_closed]
+        return [watch for watch in still_open if terminals.may_come_to_front(watch.terminal)]
 
     def _look_at_all(self, watches: list[_Watch], now: float) -> float:
         """Bring each watch up to date, and return the seconds of CPU that this took."""

@@ -2,13 +2,23 @@
 
 import json
 import random
+import re
 import tomllib
 
 import pytest
 
 from agent_notify.agents import hook_lines
 from agent_notify.agents.edits import Install
-from agent_notify.install.formats import Refused, hooks, json_server, toml_server, whole_file
+from agent_notify.install.formats import (
+    Refused,
+    flat_hooks,
+    hooks,
+    json_file,
+    json_server,
+    splice,
+    toml_server,
+    whole_file,
+)
 
 EVENTS = ["Stop", "SessionStart", "PreToolUse", "Interrupt"]
 WORDS = ["a", "設計🚀", "O'Brien $x", '"}],:', "\\", "hooks", "", "a\nb", "[mcp_servers.x]"]
@@ -65,6 +75,24 @@ def json_text(rng):
     return text.replace("\n", rng.choice(["\n", "\r\n"]))
 
 
+def commented_text(rng):
+    """JSON with comments at the ends of some lines, and between some of its members."""
+    comments = ["", "", ' // A "b", }', " /* [c,\n d] */", "\n  // http://e"]
+    text = json.dumps(settings(rng), indent=rng.choice([2, "\t"]))
+    return "".join(f"{line}{rng.choice(comments)}\n" for line in text.split("\n"))
+
+
+def versioned_text(rng):
+    theirs = {"stop": [{"command": "say done"}] * rng.randint(0, 2)}
+    members = rng.sample([("version", 1), ("hooks", theirs), ("a", 1)], rng.randint(0, 3))
+    return rng.choice(["", json.dumps(dict(members), indent=rng.choice([None, 2]))])
+
+
+def wanted_flat_hooks(rng):
+    ours = {"command": hook_lines.line_for_any_shell(install(rng)), "timeout": rng.randint(1, 2)}
+    return dict.fromkeys(rng.sample(["stop", "sessionEnd"], rng.randint(1, 2)), ours)
+
+
 def toml_text(rng):
     top = ["# A comment", 'notify = ["say", "done"]  # Mine', "", "model = '設計'", "x = [\n 1,\n]"]
     tables = [
@@ -104,10 +132,14 @@ def server(rng):
     [
         (hooks, json_text, wanted_hooks),
         (json_server, json_text, server),
+        (hooks, commented_text, wanted_hooks),
+        (json_server, commented_text, server),
+        (flat_hooks, versioned_text, wanted_flat_hooks),
+        (json_file, lambda rng: "", lambda rng: {"a": anything(rng)}),
         (toml_server, toml_text, server),
         (whole_file, lambda rng: "", lambda rng: f"{rng.choice(['---', 'x'])}{rng.choice(WORDS)}"),
     ],
-    ids=["hooks", "json_server", "toml_server", "whole_file"],
+    ids=lambda each: each.__name__.rpartition(".")[2],
 )
 def test_any_run_of_setups_is_repeatable_and_comes_out_without_a_trace(
     editor, make_text, make_content
@@ -181,3 +213,14 @@ def test_a_mangled_file_is_refused_or_still_edited_exactly(editor, make_text, ma
             assert loads(edited)
             assert editor.apply(edited, None, editor.empty_containers(text)) == text
     assert 0 < refused < len(SEEDS)
+
+
+def test_comments_that_are_added_around_our_entries_outlast_them():
+    for rng in map(random.Random, SEEDS):
+        original = commented_text(rng)
+        keep = hooks.empty_containers(original)
+        lines = hooks.apply(original, {"Interrupt": wanted_hooks(rng).popitem()[1]}, keep)
+        lines = re.sub(r'\n(\s*"(Interrupt|hooks)": [\[{])', r"\n// Later\n\1", lines, count=1)
+        after = hooks.apply(lines, None, keep)
+        assert splice.parse(after) == splice.parse(original)
+        assert after.count("//") == lines.count("//")

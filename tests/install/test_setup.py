@@ -30,7 +30,7 @@ def load(home, name):
 
 def test_in_an_empty_home_remove_leaves_nothing(account):
     reports = account.setup(inbox=True)
-    assert [len(reports[agent].files) for agent in NAMES] == [3, 3, 2]
+    assert [len(reports[agent].files) for agent in NAMES] == [3, 3, 2, 3, 3, 2, 2, 2, 2]
     assert not any(report.errors for report in reports.values())
     account.remove()
     assert account.files() == {}
@@ -64,7 +64,7 @@ def test_flags_replace_the_earlier_choice_and_their_absence_keeps_it(account, ru
     for channels, options in runs:
         account.setup(*channels, **options)
     assert account.consent("codex") == expected
-    assert sum(name.endswith("SKILL.md") for name in account.files()) == 3 * ("mcp" in expected)
+    assert sum(name.endswith("SKILL.md") for name in account.files()) == 8 * ("mcp" in expected)
 
 
 def test_no_mcp_gives_the_files_of_a_setup_without_it(account):
@@ -78,7 +78,7 @@ def test_no_mcp_gives_the_files_of_a_setup_without_it(account):
 def test_one_agent_is_set_up_and_removed_apart_from_the_others(account, home):
     account.setup("webhook", agents=["codex"])
     account.setup(agents=["claude"])
-    assert [account.consent(agent) for agent in NAMES] == [{"desktop"}, {"webhook"}, set()]
+    assert [account.consent(agent) for agent in NAMES[:3]] == [{"desktop"}, {"webhook"}, set()]
     assert list(account.remove("codex")) == ["codex"]
     assert grants.of(home.state, "codex", installed=False) == set()
     assert account.consent("") == account.consent("claude") == {"desktop"}
@@ -270,7 +270,7 @@ def test_codex_settings_keep_their_comments_their_notify_and_their_last_table(ac
         "command": "/bin/sh",
         "args": [
             "-c",
-            f'exec "$HOME/{paths.LINKS}/agent-notify" "$@" --state "$HOME/{paths.LINKS}/codex"',
+            f'exec ~/{paths.LINKS}/agent-notify "$@" --state ~/{paths.LINKS}/codex',
             *["agent-notify", "mcp", "--agent", "codex"],
         ],
         "env_vars": [*origin.VARIABLES, "XDG_CONFIG_HOME", "XDG_STATE_HOME", "CODEX_HOME"],
@@ -330,7 +330,11 @@ def test_the_plugin_is_told_how_it_was_installed(account, home):
     lines = (home.path / PLUGIN).read_text("utf-8").splitlines()
     [line] = [line for line in lines if line.startswith("const INSTALL = ")]
     values = {"command": f"~/{paths.LINKS}/agent-notify", "state": f"~/{paths.LINKS}/opencode"}
-    assert json.loads(line.partition("=")[2]) == values | {"mcp": True, "inbox": False}
+    assert json.loads(line.partition("=")[2]) == values | {
+        "agent": "opencode",
+        "mcp": True,
+        "inbox": False,
+    }
 
 
 def test_codex_hooks_keep_their_places_and_remove_says_when_others_must_move(account, home):

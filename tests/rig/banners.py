@@ -60,8 +60,10 @@ class Banners:
         eventually(predicate, explain=self._story)
 
     def _story(self):
-        log = self._agent.home.run("log")
+        home = self._agent.home
+        log = home.run("log")
+        screen = home.call("tmux", "-S", home.root / "tmux.socket", "capture-pane", "-p")
         return (
             f"\nExpected: {self._expected}\nShown: {self._desktop.shown}"
-            f"\nShowing: {self._desktop.showing}\nLog:\n{log.stdout}{log.stderr}"
+            f"\nShowing: {self._desktop.showing}\nLog:\n{log.stdout}{log.stderr}{screen.stdout}"
         )

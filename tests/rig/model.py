@@ -32,7 +32,7 @@ class Request:
     @property
     def prompt(self):
         """The newest scripted prompt that was said to the model, rather than by it."""
-        messages = self.body.get("messages") or self.body.get("input", [])
+        messages = next(filter(None, map(self.body.get, ("messages", "input", "contents"))), [])
         heard = [m for m in messages if m.get("role") == "user" or m.get("type") == "agent_message"]
         return ["", *re.findall(rf"{PRIVATE}-prompt-\d+", json.dumps(heard))][-1]
 
@@ -125,7 +125,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _fail(self, status):
         self._start(status, "application/json")
-        error = {"type": "api_error", "message": f"A {PRIVATE} error."}
+        kind = "invalid_request_error" if status == 400 else "api_error"
+        error = {"type": kind, "code": status, "message": f"A {PRIVATE} error."}
         self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
 
     def _start(self, status, content_type):

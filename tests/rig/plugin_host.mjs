@@ -14,7 +14,11 @@ childProcess.spawn = () => ({
 })
 syncBuiltinESMExports()
 
-const source = readFileSync(process.argv[2])
+let source = readFileSync(process.argv[2])
+if (process.argv[3] === "kilo") {
+  source = Buffer.from(`${source}`.replace("INSTALL = {}", 'INSTALL = { agent: "kilo" }'))
+  process.execPath = "/usr/bin/kilo"
+}
 const plugin = (await import(`data:text/javascript;base64,${source.toString("base64")}`)).default
 
 // The host knows every session, whether or not the plugin was loaded in time to see it created.

@@ -19,12 +19,13 @@ AGENT_NOTIFY = Path(sysconfig.get_path("scripts"), "agent-notify" + (".exe" if W
 _FOLDERS = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"]
 # The machine's own agents, and whatever reaches its screen or speakers other than by the bus.
 _HIDDEN = {"agent-notify", "claude", "codex", "opencode", "opencode2"}
+_HIDDEN |= {"gemini", "copilot", "qwen", "pi", "kilo", "cursor-agent"}
 _HIDDEN |= {"gnome-shell", "plasmashell"}
 _HIDDEN |= {"osascript", "terminal-notifier", "powershell.exe", "wslpath"}
 _HIDDEN |= {"afplay", "aplay", "paplay", "pw-play", "ffplay", "mpv", "canberra-gtk-play"}
 # Version managers keep these outside the system's folders. Looked up before PATH is replaced.
 _ELSEWHERE = {
-    "node": shutil.which("node"),
+    "node": shutil.which("node", path=CACHE / "node/bin") or shutil.which("node"),
     "python3": os.path.realpath(sys.executable),
     "ntfy": shutil.which("ntfy", path=CACHE / "ntfy/bin"),
     **{
@@ -64,9 +65,9 @@ def need(program):
     return path or pytest.skip(f"{program} is not installed")
 
 
-def install_agent(home, name, executable):
+def install_agent(home, name, executable, folder="agents"):
     """Puts one of the pinned agents on a home's PATH."""
-    path = CACHE / "agents/node_modules" / executable
+    path = CACHE / folder / "node_modules" / executable
     if not path.exists():
         pytest.skip(f"{executable} is not installed: scripts/test gets it where there is npm")
     (home.bin / name).symlink_to(path)

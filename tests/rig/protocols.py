@@ -57,6 +57,16 @@ def chat_completions(step):
     yield chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": stop}], "usage": usage}
 
 
+def gemini(step):
+    def chunk(part, **more):
+        return {"candidates": [{"content": {"role": "model", "parts": [part]}, **more}]}
+
+    yield chunk({"text": "", "thought": True})
+    is_text = isinstance(step, Say)
+    call = None if is_text else {"functionCall": {"name": step.tool, "args": step.arguments}}
+    yield chunk(call or {"text": step.text}, finishReason="STOP")
+
+
 def _id(prefix):
     return f"{prefix}_{uuid.uuid4().hex[:16]}"
 
@@ -65,4 +75,5 @@ BY_PATH = {
     "/v1/messages": anthropic,
     "/v1/responses": responses,
     "/v1/chat/completions": chat_completions,
+    "/v1beta/models/gemini-2.5-flash:streamGenerateContent": gemini,
 }

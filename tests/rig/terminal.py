@@ -7,8 +7,9 @@ from tests.rig.waiting import eventually
 
 
 class Terminal:
-    def __init__(self, home, *argv, env=None):
-        self._home = home
+    def __init__(self, home, *argv, env=None, pause=0):
+        """`pause` is for an agent that takes an Enter soon after a paste for a new line."""
+        self._home, self._pause = home, pause
         self.socket = home.root / "tmux.socket"
         variables = [f"-e{name}={value}" for name, value in (home.env | (env or {})).items()]
         where = ["-d", "-x", "140", "-y", "50", "-c", home.project, *variables]
@@ -47,4 +48,5 @@ class Terminal:
         before = self.screen.count(text)
         self.tmux("set-buffer", "--", text, ";", "paste-buffer", "-p", "-d", "-t", self.pane)
         eventually(lambda: self.screen.count(text) > before, explain=lambda: self.screen)
+        time.sleep(self._pause)
         self.press("Enter")

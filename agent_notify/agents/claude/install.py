@@ -1,6 +1,5 @@
 """What Claude Code needs from setup, and what can keep it from running our hooks."""
 
-import json
 import os
 import sys
 from pathlib import Path
@@ -9,8 +8,9 @@ from typing import Any
 from agent_notify.agents import hook_lines
 from agent_notify.agents.claude import AGENT
 from agent_notify.agents.claude.program import release
-from agent_notify.agents.edits import HOOKS_ON, Edit, Install, skill
+from agent_notify.agents.edits import HOOKS_ON, Edit, Install, server_entry, skill
 from agent_notify.agents.programs import spelled
+from agent_notify.agents.settings_files import setting
 from agent_notify.core.checks import Check
 from agent_notify.spool import markers
 
@@ -46,11 +46,10 @@ def folder() -> Path:
 
 
 def edits(install: Install) -> list[Edit]:
-    env = {"PYTHONPATH": "", "PYTHONHOME": ""}  # A project's Python settings are not ours.
-    server = {"type": "stdio", **install.server, "env": env, "alwaysLoad": True}
+    server = server_entry(install, type="stdio", alwaysLoad=True)
     return [
         Edit("hooks", folder() / "settings.json", _hooks(install) if install.grant else None),
-        Edit("json_server", _user_file(), server if "mcp" in install.grant else None),
+        Edit("json_server", _user_file(), server),
         skill(folder(), install),
     ]
 
@@ -115,20 +114,13 @@ def _project_files() -> list[Path]:
 
 def _first_with(key: str, files: list[Path]) -> Path | None:
     """The first of the files that has this setting."""
-    return next((path for path in files if _read(path, key) is not None), None)
-
-
-def _read(path: Path, key: str) -> Any:
-    try:
-        return json.loads(path.read_bytes())[key]
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
-        return None
+    return next((path for path in files if setting(path, key) is not None), None)
 
 
 def _enabled(install: Install) -> Check:
     managed = _managed_files()
     for key in ("disableAllHooks", "allowManagedHooksOnly"):
-        if (path := _first_with(key, managed)) and _read(path, key) is True:
+        if (path := _first_with(key, managed)) and setting(path, key) is True:
             has_ours = any(hook_lines.installed_command(each, install) for each in managed)
             if key == "disableAllHooks" or not has_ours:
                 detail = f'Its managed settings have "{key}", so it runs none of our hooks.'
@@ -136,7 +128,7 @@ def _enabled(install: Install) -> Check:
                 return Check(AGENT.label, HOOKS_ON, "broken", detail, fix)
     key = "disableAllHooks"
     path = _first_with(key, [*managed, *_project_files(), folder() / "settings.json"])
-    if not path or _read(path, key) is not True:
+    if not path or setting(path, key) is not True:
         return Check(AGENT.label, HOOKS_ON, "ok", f"{key} is not set.")
     fix = f'Delete "{key}" from {path}.'
     if path in _project_files():
@@ -158,7 +150,7 @@ def _old_version() -> list[Check]:
 def _own_alerts() -> list[Check]:
     key = "preferredNotifChannel"
     path = _first_with(key, [*_project_files(), folder() / "settings.json", _user_file()])
-    channel = _read(path, key) if path else "auto"
+    channel = setting(path, key) if path else "auto"
     if channel == "notifications_disabled":
         return [Check(AGENT.label, "own alerts", "ok", "Switched off.")]
     detail = f"It may alert through your terminal as well ({key} is {channel})."

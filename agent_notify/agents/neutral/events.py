@@ -31,6 +31,7 @@ def reduce(payload: Fields) -> Fields | None:
         "id": request_id,
         "key": request_id or kind,
         "cwd": cwd and os.path.abspath(cwd),
+        "neutral": True,
         "quit": kind == "ended",
         # A script may never say `working`, so only requests of a named session are merged.
         "alone": is_wait and (_TYPES[kind] == "turn_ended" or not session),

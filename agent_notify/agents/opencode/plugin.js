@@ -1,14 +1,18 @@
-// agent-notify's plugin for OpenCode V1 and V2. `agent-notify setup` writes this file and
-// `agent-notify remove` deletes it. It filters events and pipes them to the hook. If setup was
-// asked to, it also registers the MCP server and tells sessions of their messages.
+// agent-notify's plugin for OpenCode V1 and V2, and for Kilo, a fork of V1. `agent-notify setup`
+// writes this file and `agent-notify remove` deletes it. It filters events and pipes them to the
+// hook. If setup was asked to, it also registers the MCP server and tells sessions of messages.
 import { spawn } from "node:child_process"
 import fs from "node:fs"
 import os from "node:os"
+import path from "node:path"
 
 const INSTALL = {}
 for (const name of ["command", "state"]) {
   INSTALL[name] &&= INSTALL[name].replace(/^~/, () => os.homedir())
 }
+const AGENT = INSTALL.agent ?? "opencode"
+// Either program can be pointed at the other's folder, and would then load both plugins.
+const isForThisProgram = (AGENT === "kilo") === /^\.?kilo/i.test(path.basename(process.execPath))
 
 // V2 loads one instance a directory and gives each of them every event, so they share one state.
 const shared = (globalThis[Symbol.for("agent-notify")] ??= {
@@ -57,7 +61,7 @@ function pipe(payload) {
   const detached = process.platform !== "win32"
   const state = INSTALL.state ? ["--state", INSTALL.state] : []
   const { PYTHONPATH, PYTHONHOME, ...env } = process.env
-  const child = spawn(INSTALL.command ?? "agent-notify", ["hook", "opencode", ...state], {
+  const child = spawn(INSTALL.command ?? "agent-notify", ["hook", AGENT, ...state], {
     env,
     cwd: "/",
     detached,
@@ -108,8 +112,30 @@ function idle(host, id, eventID) {
   if (error) {
     return end(host, id, "failed", { id: eventID, error: error.name, status: error.data?.statusCode })
   }
+  if (turn.suggested) return end(host, id, "finished", { id: turn.suggested })
   const answered = message?.finish && !message.error && (headless || message.finish !== "tool-calls")
   end(host, id, answered ? "finished" : "stopped", { id: message?.id })
+}
+
+// Kilo ends a turn with one of two tools, and tells plugins of neither's dialog.
+function noteKiloTool(host, id, turn, { tool, state, messageID }) {
+  if (tool === "suggest" && ["pending", "running"].includes(state.status)) {
+    // The session goes idle before or after this, and looks interrupted.
+    if (shared.turns.has(id)) turn.suggested = messageID
+    else tell(host, id, "finished", { id: messageID })
+  } else if (tool === "plan_exit" && state.status === "completed" && !turn.plan) {
+    turn.plan = messageID
+    tell(host, id, "plan", { id: `plan:${messageID}` })
+  }
+}
+
+function noteMessage(host, id, turn, message) {
+  if (turn.suggested !== message.id) turn.suggested = undefined
+  if (turn.plan && turn.plan !== message.id) {
+    tell(host, id, "answered", { id: `plan:${turn.plan}` })
+    turn.plan = undefined
+  }
+  turn.message = message
 }
 
 function handle(host, event) {
@@ -149,7 +175,9 @@ function handle(host, event) {
     case "session.error":
       return (turn.error = data.error ?? {})
     case "message.updated":
-      return data.info.role === "assistant" && !data.info.summary && (turn.message = data.info)
+      return data.info.role === "assistant" && !data.info.summary && noteMessage(host, id, turn, data.info)
+    case "message.part.updated":
+      return AGENT === "kilo" && noteKiloTool(host, id, turn, data.part)
 
     // V2
     case "session.execution.started":
@@ -183,7 +211,7 @@ const OUR_TOOL =
 
 const mcpServer = () => ({
   type: "local",
-  command: [INSTALL.command, "mcp", "--agent", "opencode", "--state", INSTALL.state],
+  command: [INSTALL.command, "mcp", "--agent", AGENT, "--state", INSTALL.state],
   environment: { PYTHONPATH: "", PYTHONHOME: "" },
 })
 
@@ -273,6 +301,7 @@ export default {
 
   // V1
   async server(ctx) {
+    if (!isForThisProgram) return {}
     const lookUp = async (id) => (await ctx.client.session.get({ path: { id } })).data
     const say = async (id, text, wake) => {
       const { agent, model } = await lookUp(id) // Left out, they would go back to the defaults.
@@ -288,7 +317,7 @@ export default {
 
   // V2. V1 calls it too, with an empty context.
   async setup(ctx) {
-    if (!ctx.event?.subscribe) return
+    if (!ctx.event?.subscribe || !isForThisProgram) return
     const lookUp = async (sessionID) => ctx.session.get({ sessionID })
     const say = (sessionID, text, resume) => ctx.session.synthetic({ sessionID, text, resume })
     const host = { lookUp, say, directory: ctx.location?.directory, sessions: new Set() }

@@ -1,9 +1,10 @@
-"""Edits JSON in its own text and style. `delete` undoes `append` to the character."""
+"""Edits JSON in its own text and style, comments included. `delete` exactly undoes `append`."""
 
 import json
 import re
 from typing import Any, NamedTuple, NoReturn
 
+from agent_notify.agents.settings_files import without_comments
 from agent_notify.install.formats import Keys, Refused
 from agent_notify.text import newline_of
 
@@ -18,8 +19,9 @@ class _Span(NamedTuple):
     end: int
 
 
-def parse(text: str) -> dict[str, Any]:
+def parse(text: str, allows_comments: bool = True) -> dict[str, Any]:
     """The document, which must be an object. A blank text counts as an empty one."""
+    text = without_comments(text) if allows_comments else text
     if not text.strip(_BLANK):
         return {}
     try:
@@ -27,9 +29,10 @@ def parse(text: str) -> dict[str, Any]:
             text, parse_constant=lambda name: _refuse_constant(text, name)
         )
     except json.JSONDecodeError as error:
+        forbidden = "trailing commas" if allows_comments else "comments and no trailing commas"
         raise Refused(
             f"is not valid JSON at line {error.lineno} ({error.msg}). "
-            "Correct it: JSON allows no comments and no trailing commas."
+            f"Correct it: JSON allows no {forbidden}."
         ) from None
     expect(text, [], document, dict)
     return document
@@ -45,15 +48,19 @@ def expect(text: str, keys: Keys, value: Any, kind: type) -> None:
 
 def append(text: str, keys: Keys, key: str | None, value: Any) -> str:
     """Add a last member to the object at `keys` or, with no `key`, to the list."""
-    if not text.strip(_BLANK):
-        text += "{}" + newline_of(text)
+    if not without_comments(text).strip(_BLANK):
+        is_in_a_comment = "//" in text.rpartition("\n")[2]
+        text += newline_of(text) * is_in_a_comment + "{}" + newline_of(text)
     container = _find(text, keys)
     label = "" if key is None else json.dumps(key) + ": "
     if members := _members(text, container):
         last = members[-1][1]
         indent = _indent(text, last.start) if _starts_line(text, last.start) else None
         gap = " " if indent is None else newline_of(text) + indent
-        return f"{text[: last.end]},{gap}{label}{_dump(text, value, indent)}{text[last.end :]}"
+        # A comment after the last member stays with it.
+        remark = _comments_in(text, last.end, container.end - 1) if indent is not None else ""
+        member, rest = label + _dump(text, value, indent), text[last.end + len(remark) :]
+        return f"{text[: last.end]},{remark}{gap}{member}{rest}"
     at, outer = container.value + 1, _indent(text, container.value)
     inner, newline = outer + _step(text), newline_of(text)
     member = label + _dump(text, value, inner)
@@ -73,9 +80,15 @@ def delete(text: str, keys: Keys) -> str:
     container = _find(text, keys[:-1])
     spans = [each for _, each in _members(text, container)]
     if index := spans.index(span):
-        return text[: spans[index - 1].end] + text[span.end :]
+        before = spans[index - 1].end
+        remarks = _comments_between(text, before, span.start, span.end)
+        return text[:before] + remarks + text[span.end :]
     if len(spans) > 1:
-        return text[: span.start] + text[spans[1].start :]
+        after = spans[1].start
+        remarks = _comments_between(text, span.end, after, after).lstrip(_BLANK)
+        return text[: span.start] + remarks + text[after:]
+    if _comments_in(text, container.value + 1, span.start):
+        return text[: span.start].rstrip(" \t") + text[span.end :].removeprefix(newline_of(text))
     closing = newline_of(text) + _indent(text, container.value)
     return text[: container.value + 1] + text[span.end :].removeprefix(closing)
 
@@ -83,22 +96,43 @@ def delete(text: str, keys: Keys) -> str:
 def prune(text: str, keys: Keys, keep: list[Keys]) -> str:
     """Delete the member at `keys`, then each container that this empties, up to one in `keep`."""
     text = delete(text, keys)
-    if keys and keys[:-1] not in keep and not _members(text, _find(text, keys[:-1])):
-        return prune(text, keys[:-1], keep)
-    return text
+    if not keys or keys[:-1] in keep:
+        return text
+    container = _find(text, keys[:-1])
+    is_empty = not text[container.value + 1 : container.end - 1].strip(_BLANK)
+    return prune(text, keys[:-1], keep) if is_empty else text
 
 
 def empty_containers(text: str, key: str) -> list[Keys]:
     """The empty containers among the document, its member `key`, and that one's members."""
     document = parse(text)
     if not document:
-        return [[]] if text.strip(_BLANK) else []
+        return [[]] if without_comments(text).strip(_BLANK) else []
     if not isinstance(members := document.get(key), dict):
         return []
     return [[key, name] for name in members if members[name] == []] if members else [[key]]
 
 
+def _comments_in(text: str, start: int, end: int) -> str:
+    """The text from `start` to the end of the last comment before `end`."""
+    blanked = without_comments(text)
+    last = next((at for at in reversed(range(start, end)) if text[at] != blanked[at]), None)
+    return "" if last is None else text[start : last + 1]
+
+
+def _comments_between(text: str, start: int, end: int, next_at: int) -> str:
+    """What must stay of the gap between two members, when the text goes on at `next_at`."""
+    comments = _comments_in(text, start, end)
+    comma = without_comments(text).index(",", start, end) - start
+    comments = comments[:comma] + comments[comma + 1 :]
+    ends_its_line = text[next_at:].lstrip(" \t").startswith(("\r", "\n"))
+    if "//" in comments.rpartition("\n")[2] and not ends_its_line:
+        return comments + newline_of(text) + _indent(text, next_at)
+    return comments
+
+
 def _find(text: str, keys: Keys) -> _Span:
+    text = without_comments(text)
     start = _skip(text, 0)
     span = _Span(start, start, len(text.rstrip(_BLANK)))
     for key in keys:
@@ -107,6 +141,7 @@ def _find(text: str, keys: Keys) -> _Span:
 
 
 def _members(text: str, container: _Span) -> list[tuple[str | int, _Span]]:
+    text = without_comments(text)
     members: list[tuple[str | int, _Span]] = []
     end = container.value + 1
     while (start := _skip(text, end)) < container.end - 1:

@@ -1,0 +1,5 @@
+"""GitHub Copilot CLI."""
+
+from agent_notify.agents.base import Agent
+
+AGENT = Agent("copilot", "Copilot CLI")

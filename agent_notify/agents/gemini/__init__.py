@@ -1,0 +1,5 @@
+"""Gemini CLI."""
+
+from agent_notify.agents.base import Agent
+
+AGENT = Agent("gemini", "Gemini CLI")

@@ -1,0 +1,5 @@
+"""The plugin names the session, as it does in OpenCode."""
+
+from agent_notify.agents.opencode.mcp import caller
+
+__all__ = ["caller"]

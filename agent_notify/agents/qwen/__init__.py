@@ -1,0 +1,5 @@
+"""Qwen Code."""
+
+from agent_notify.agents.base import Agent
+
+AGENT = Agent("qwen", "Qwen Code")

@@ -1,0 +1,57 @@
+"""The real Kilo, talking to the scripted model."""
+
+import json
+import platform
+
+import pytest
+
+from tests.rig.model import QUESTION
+from tests.rig.programs import CACHE, install_agent
+from tests.rig.steps import Call
+from tests.rig.terminal import Terminal
+
+
+class Kilo:
+    name, label = "kilo", "Kilo"
+    APPROVAL, BUSY = "Allow once", "interrupt"
+    WITHOUT_ASKING = ("--auto",)
+
+    def __init__(self, home, model):
+        self.home = home
+        if platform.machine() != "x86_64" and not (CACHE / "kilo/.version").exists():
+            pytest.xfail("npm had no build of Kilo for this processor")
+        install_agent(home, "kilo", ".bin/kilo", folder="kilo")
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{model.url}/v1", "apiKey": "dummy"},
+            "models": {"m": {"limit": {"context": 100_000, "output": 4000}}},
+        }
+        config = {"model": "fake/m", "small_model": "fake/m", "provider": {"fake": provider}}
+        config |= {"enabled_providers": ["fake"], "permission": {"bash": "ask"}}
+        home.env |= {
+            "KILO_CONFIG_CONTENT": json.dumps(config),
+            "KILO_DISABLE_MODELS_FETCH": "1",
+            "KILO_DISABLE_AUTOUPDATE": "1",
+            "KILO_TELEMETRY_LEVEL": "off",
+            "npm_config_offline": "true",
+        }
+
+    def run(self, prompt, *flags):
+        return self.home.call("kilo", "run", *flags, prompt, cwd=self.home.project)
+
+    def open(self, *flags):
+        terminal = Terminal(self.home, "kilo", *flags)
+        terminal.wait_for("fake")
+        return terminal
+
+    @staticmethod
+    def shell(command):
+        return Call("bash", {"command": command, "description": "Run it"})
+
+    @staticmethod
+    def question():
+        return Call("question", {"questions": [QUESTION]})
+
+    @staticmethod
+    def notify(arguments):
+        return [Call("agent-notify_notify", arguments)]
