@@ -27,6 +27,10 @@ def main() -> int:
         from agent_notify.worker import main as worker
 
         return worker.main(*args)
+    if command == "listen" and len(args) == 1:
+        from agent_notify.worker.relay import keeper
+
+        return keeper.main(*args)
     from agent_notify.cli import app
 
     return app.run()

@@ -4,6 +4,7 @@ import os
 
 APP = "agent-notify"
 MANIFEST = "install.json"
+PAIRINGS = "relay.json"
 SETTINGS_PATH = "settings-path"  # This file in the state folder says where the settings are.
 # This folder is under the home folder, on Linux and macOS alike. See `install.links`.
 LINKS = ".local/state/agent-notify.links"

@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -18,9 +19,11 @@ from unittest import mock
 
 import psutil
 
+from agent_notify.channels.relay import code
 from agent_notify.core.notices import Delivery, Notice
 from agent_notify.core.session import Session
 from agent_notify.spool.records import Spool
+from agent_notify.store import pairings
 from agent_notify.store.history import History
 from tests.channels.remote.stand_ins import Service
 from tests.rig.bus import Monitor
@@ -29,6 +32,7 @@ from tests.rig.codex import Codex
 from tests.rig.desktop import Desktop, start_display
 from tests.rig.home import Home
 from tests.rig.model import Model
+from tests.rig.relay import Relay, message, publish, wait
 from tests.rig.soak import Soak
 from tests.rig.steps import Say
 from tests.rig.waiting import eventually
@@ -79,7 +83,7 @@ class Bench:
         with closing(Monitor(self.desktop._socket)) as monitor:
             began = time.perf_counter()
             action()
-            while not any(message.member == "Notify" for message in monitor.read()):
+            while not any(each.member == "Notify" for each in monitor.read()):
                 if not select.select([monitor._socket], [], [], 30)[0]:
                     raise TimeoutError("No banner came.")
             return time.perf_counter() - began
@@ -190,7 +194,7 @@ def latency(display, rounds):
         row("notify-send", times["notify_send"], "×")
         row("Minimal desktop-notifier script", times["minimal"], "×")
         row("Installed hook exits, worker running", times["hook"], "×", 2)
-        row("Installed hook exits, inbox on and no mail", times["inbox_hook"], "×", 2)
+        row("Installed hook exits, inbox on and no message", times["inbox_hook"], "×", 2)
         row("Installed hook exits, worker not running", times["cold_hook"], "×", 3)
         row("Event to Notify, warm", times["banner"], "×", 2.5)
         row("Event to Notify, cold", times["cold_banner"], "×", 15)
@@ -312,6 +316,53 @@ def soak(display, rounds):
         row("Worker memory after the soak's last 4,000 events", growth, "×", 1.05)
 
 
+def relay(display, rounds):
+    with bench(display) as plain, Relay(plain.home) as relay:
+        box = relay.machine()
+        box.settings("[hold]\nblocked = 0\nfinished = 0\n")
+
+        def banner(home):
+            event = json.dumps({"agent": "aider", "kind": "finished"})
+            return plain.until_notify(lambda: home.hook("", event))
+
+        seconds = medians(
+            rounds,
+            rest=lambda: plain.home.call("dunstctl", "close-all"),
+            local=partial(banner, plain.home),
+            relayed=partial(banner, box),
+        )
+        later = seconds["relayed"] - seconds["local"]
+        row("A relayed banner is later than a local one by", later * 1000, " ms", 150)
+        (worker,) = plain.home.workers()
+        time.sleep(3)
+        before = cpu_seconds(worker)
+        time.sleep(50)  # One of the server's keepalives falls in this.
+        row("The listening worker's memory", worker.memory_info().rss / 1e6, " MB", 60)
+        row("Its CPU", (cpu_seconds(worker) - before) / 50 * 100, " %", 0.1)
+
+        with pairings.editing(plain.home.state) as current:
+            server, others = current.machines[0].server, current.machines
+            fleet = [code.new_pairing(f"m{number}", server, "", others) for number in range(100)]
+            current.machines += fleet
+        plain.home.run("send", "The worker has read the new pairings.")
+        plain.home.call("dunstctl", "set-paused", "true")
+        shown, began = len(plain.desktop.shown), time.perf_counter()
+
+        def report_twenty(pairing):
+            waits = [wait(number) for number in range(20)]
+            for count, newest in enumerate(waits, 1):
+                publish(pairing, message(count, *waits[:count], described=[newest]))
+
+        with ThreadPoolExecutor(len(fleet)) as pool:
+            list(pool.map(report_twenty, fleet))
+        eventually(lambda: time.sleep(0.5) or len(plain.desktop.shown) >= shown + 2000, 600)
+        row("100 machines with 20 waits each: shown after", time.perf_counter() - began, " s")
+        time.sleep(2)
+        bodies = [each.body for each in plain.desktop.shown[shown:]]
+        row("Lost or doubled", abs(2000 - len(set(bodies))) + len(bodies) - len(set(bodies)), "", 0)
+        row("The worker's memory with those open", worker.memory_info().rss / 1e6, " MB")
+
+
 def turns(display, rounds):
     for make, path in ((Claude, ".claude/settings.json"), (Codex, ".codex/hooks.json")):
         with ExitStack() as stack:
@@ -352,7 +403,7 @@ def turn(agent, model):
 def main():
     parts = {
         part.__name__: part
-        for part in (latency, footprint, watching, scale, crowd, cold_start, soak, turns)
+        for part in (latency, footprint, watching, scale, crowd, cold_start, soak, relay, turns)
     }
     parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")

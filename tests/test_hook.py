@@ -102,7 +102,7 @@ def test_unusable_events_are_dropped_and_the_log_says_why(home):
         "nested too deeply": ("codex", "[" * 200_000),
         "no event that setup": ("claude", '{"hook_event_name": "secret"}'),
         "that setup subscribes to": ("codex", '{"hook_event_name": ["secret"], "cwd": 7}'),
-        "agent must be one of": ("cursor", "{}"),
+        "agent must be one of": ("aider", "{}"),
         '"kind" must be one of': ("", '{"kind": "secret"}'),
     }
     for agent, payload in events.values():

@@ -4,8 +4,8 @@ import json
 import logging
 import sys
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 CONNECT_SECONDS = 4.0
 ANSWER_SECONDS = 6.0
 _MAX_REPLY = 1 << 20
+_LONGEST_LINE = 8192
 
 _MAYBE = "It may have arrived, so it is not sent again."
 TIMED_OUT = Outcome("unknown", "timeout", f"The service did not answer in time. {_MAYBE}")
@@ -43,6 +44,11 @@ class Reply(NamedTuple):
     data: Any = None  # The body, if it was JSON.
 
 
+class Failed(Exception):
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
 def load(env: Mapping[str, str]) -> None:
     """Do the slow part of a first request, during which a kill would leave a send in doubt."""
     with suppress(ImportError, OSError, ValueError):
@@ -54,32 +60,62 @@ def load(env: Mapping[str, str]) -> None:
 def request(
     method: str, url: str, headers: dict[str, str], env: Mapping[str, str], payload: object = None
 ) -> Reply:
+    try:
+        with _exchange(method, url, headers, env, payload, ANSWER_SECONDS) as response:
+            outcome = _judge(response.status_code, response.headers.get("Retry-After", ""))
+            return Reply(outcome, _body(response))
+    except Failed as failure:
+        return Reply(failure.outcome)
+
+
+def lines(
+    url: str, headers: dict[str, str], env: Mapping[str, str], silence: float
+) -> Generator[bytes, None, None]:
+    """The lines of a stream, less those that are too long. Raises Failed, also after a silence."""
+    with _exchange("GET", url, headers, env, None, silence) as response:
+        if (outcome := _judge(response.status_code, "")).status != "submitted":
+            raise Failed(outcome)
+        rest = b""
+        for chunk in response.iter_raw():
+            *whole, rest = (rest + chunk).split(b"\n")
+            yield from (line for line in whole if len(line) <= _LONGEST_LINE)
+            rest = rest[: _LONGEST_LINE + 1]
+
+
+@contextmanager
+def _exchange(
+    method: str,
+    url: str,
+    headers: dict[str, str],
+    env: Mapping[str, str],
+    payload: object,
+    silence: float,
+) -> Iterator["httpx.Response"]:
     import httpx
 
     mute("httpx", "httpcore")
     try:
         client = httpx.Client(
             headers={"User-Agent": f"agent-notify/{__version__}", "Accept-Encoding": "identity"},
-            timeout=httpx.Timeout(ANSWER_SECONDS, connect=CONNECT_SECONDS),
+            timeout=httpx.Timeout(silence, connect=CONNECT_SECONDS),
             follow_redirects=False,
             verify=_tls(env.get("SSL_CERT_FILE"), env.get("SSL_CERT_DIR")),
             proxy=_proxy(url, env),
             trust_env=False,
         )
     except (ImportError, OSError, ValueError, httpx.InvalidURL):
-        return Reply(_BAD_ENVIRONMENT)
+        raise Failed(_BAD_ENVIRONMENT) from None
     try:
         with client, client.stream(method, url, headers=headers, json=payload) as response:
-            outcome = _judge(response.status_code, response.headers.get("Retry-After", ""))
-            return Reply(outcome, _body(response))
+            yield response
     except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError):
-        return Reply(_BAD_URL)
+        raise Failed(_BAD_URL) from None
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-        return Reply(_UNTRUSTED if str(error).startswith("[SSL: ") else _UNREACHABLE)
+        raise Failed(_UNTRUSTED if str(error).startswith("[SSL: ") else _UNREACHABLE) from None
     except httpx.TimeoutException:
-        return Reply(TIMED_OUT)
+        raise Failed(TIMED_OUT) from None
     except httpx.HTTPError:
-        return Reply(_DROPPED)
+        raise Failed(_DROPPED) from None
 
 
 def mute(*libraries: str) -> None:

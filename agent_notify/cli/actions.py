@@ -1,5 +1,6 @@
 """What a person can do to a session, from a command or from `pick`. Nothing here prints."""
 
+import os
 import re
 import time
 from collections import defaultdict
@@ -7,6 +8,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from agent_notify import config, terminals
+from agent_notify.channels.relay import clicks
 from agent_notify.core.notices import Snooze
 from agent_notify.core.session import Session
 from agent_notify.errors import UserError
@@ -19,7 +21,7 @@ LONGEST_NAME = 64
 
 
 def go_to(history: History, session: Session) -> terminals.Arrival:
-    arrival = terminals.go_to(history.terminal(session.key))
+    arrival = clicks.go_to(history.state, history.terminal(session.key), os.environ)
     if arrival.reached != "none":
         with suppress(client.NoReply):  # The user is there, whether or not that can be noted.
             attend(history, [session], "visited")

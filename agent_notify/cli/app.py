@@ -10,7 +10,19 @@ from typing import Annotated
 import typer
 
 from agent_notify import __version__, agents, paths
-from agent_notify.cli import config, device, doctor, inbox, log, queue, send, setup, snooze, status
+from agent_notify.cli import (
+    config,
+    device,
+    doctor,
+    inbox,
+    log,
+    queue,
+    relay,
+    send,
+    setup,
+    snooze,
+    status,
+)
 from agent_notify.cli import run as run_command
 from agent_notify.cli.output import complain, say
 from agent_notify.errors import UserError
@@ -99,6 +111,7 @@ for command in (setup.remove, hook, mcp):
     app.command()(command)
 app.command(hidden=True)(queue.click)
 app.add_typer(config.app, name="config")
+app.add_typer(relay.app, name="relay")
 app.add_typer(device.app, name="device")
 app.add_typer(inbox.app, name="inbox")
 

@@ -10,14 +10,16 @@ from agent_notify.channels import desktop
 from agent_notify.channels.checks import remote_checks
 from agent_notify.channels.desktop.banners import Banners
 from agent_notify.channels.desktop.channel import DesktopChannel
+from agent_notify.channels.relay import checks as relay_checks
 from agent_notify.cli.send import in_words
 from agent_notify.core import wording
 from agent_notify.core.checks import Check
 from agent_notify.errors import UserError
+from agent_notify.install import autostart
 from agent_notify.install import checks as install_checks
 from agent_notify.spool import client, origin
 from agent_notify.spool.records import TROUBLE, Spool
-from agent_notify.store import grants
+from agent_notify.store import grants, pairings
 from agent_notify.store.history import BAD_ROWS, DAY, History
 from agent_notify.system import presence, processes
 
@@ -49,6 +51,7 @@ def run(state: Path, settings_file: Path, send: bool) -> list[Check]:
         *DesktopChannel(loaded.for_agent("").desktop, banners).checks(),
         _do_not_disturb(),
         *_destinations(state, loaded),
+        *_relay(state),
         *(_test(state) if send else ()),
     ]
     subjects = [check.subject for check in checks]
@@ -145,6 +148,26 @@ def _destinations(state: Path, loaded: config.Config) -> Iterator[Check]:
         for own in check(agent):
             if own not in shared:
                 yield own._replace(subject=f"{own.subject} for {agents.label(agent)}")
+
+
+def _relay(state: Path) -> Iterator[Check]:
+    try:
+        paired = pairings.load(state)
+        if paired.desktop:
+            yield from relay_checks.of_a_machine(state, paired.desktop)
+    except UserError as error:
+        yield Check(relay_checks.SUBJECT, "pairings", "broken", str(error))
+        return
+    if not paired.machines:
+        return
+    yield from relay_checks.of_a_desktop(state, paired)
+    fix = f"Have your desktop run `agent-notify listen {state}` at login."
+    if not Spool(state, paired.listener).wake():
+        yield Check(relay_checks.SUBJECT, "listening", "broken", "No worker listens.", fix)
+    elif not autostart.is_there():
+        yield Check(relay_checks.SUBJECT, "listening", "note", "Only until you log out.", fix)
+    else:
+        yield Check(relay_checks.SUBJECT, "listening", "ok", "Now, and from each login.")
 
 
 def _test(state: Path) -> Iterator[Check]:

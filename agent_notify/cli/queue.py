@@ -1,5 +1,6 @@
 """`focus`, `dismiss`, `rename` and `pick`: working through the sessions that wait."""
 
+import os
 import re
 import sys
 import time
@@ -51,14 +52,14 @@ def focus(session: OptionalSession = None, as_json: JsonFlag = False) -> None:
 
 def click(token: str, state: Annotated[Path, typer.Option()]) -> None:
     """What a banner runs when it is clicked. Any web page can open its URL, so it takes a token."""
-    from agent_notify import terminals
+    from agent_notify.channels.relay import clicks
     from agent_notify.cli import actions
     from agent_notify.store.history import History
 
     found = re.fullmatch(r"(?:agent-notify:)?([0-9a-f]{32})/?", token)
     if not found or not (notice := (history := History(state)).notice(found[1])):
         raise UserError("That notification is not in the history.")
-    arrival = terminals.go_to(history.terminal(notice.terminal))
+    arrival = clicks.go_to(state, history.terminal(notice.terminal), os.environ)
     say(arrival.message)
     session = history.session(notice.session_key)
     if session and session.wait and session.wait.token == notice.token:

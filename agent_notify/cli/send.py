@@ -13,7 +13,11 @@ from agent_notify.spool import client
 
 MAX_STDIN = 64 * 1024
 _EXIT_CODES = {"submitted": 0, "suppressed": 0, "rejected": 1, "unknown": 3}
-_THROUGH_THE_TERMINAL = {"terminal": "sent to the terminal", "terminal_bell": "rang the bell"}
+_OTHER_WAYS = {
+    "terminal": "sent to the terminal",
+    "terminal_bell": "rang the bell",
+    "relayed": "relayed to the desktop",
+}
 _BEFORE_THE_VERB = {
     "queued": "waiting to be",
     "sending": "being",
@@ -81,7 +85,7 @@ def in_words(delivery: dict[str, Any]) -> str:
         return "may have been sent" if status == "unknown" else "no alert"
     done = "shown on the desktop" if channel == "desktop" else f"sent to {channel}"
     if status == "submitted":
-        return _THROUGH_THE_TERMINAL.get(delivery["reason"], done)
+        return _OTHER_WAYS.get(delivery["reason"], done)
     if channel == "desktop" and "terminal" in delivery["reason"]:
         done = "shown"
     return f"{_BEFORE_THE_VERB[status]} {done}"

@@ -26,6 +26,7 @@ class Notice:
     project: str = ""
     branch: str = ""
     session_name: str = ""
+    host: str = ""  # The machine that relayed it, if one did.
     length: float | None = None  # How long the turn took.
     cause: str = ""
     title: str = ""  # The session's title, or the one given to `send`.

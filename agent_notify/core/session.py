@@ -82,6 +82,7 @@ class Session:
     # The rest says where the session runs. The worker fills it in.
     host: str = ""  # The name of the machine, if it is not this one.
     host_id: str = ""  # See `Origin.host_id`.
+    unreachable: bool = False  # Its machine has not been heard for too long.
     login: str = ""
     variable_names: list[str] = field(default_factory=list)  # Those that its `Origin.secrets` had.
     origin: Origin = field(default_factory=Origin)
@@ -117,6 +118,8 @@ class Session:
 
     @property
     def state(self) -> str:
+        if self.unreachable:
+            return "unreachable"
         return self.wait.kind if self.wait else "idle" if self.began is None else "working"
 
     @property

@@ -1,6 +1,16 @@
 """Where a session runs."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+
+class View(NamedTuple):
+    """How a session is seen from another machine."""
+
+    where: str = ""  # Its pane.
+    connection: str = ""  # SSH_CONNECTION, where the person is attached.
+    mark: str = ""  # LC_AGENT_NOTIFY there, which a user may set to name their own terminal.
+    shown: str = ""  # "always" outside a multiplexer, "now" in its visible pane, or else "".
 
 
 @dataclass
@@ -17,6 +27,10 @@ class Terminal:
     typed_in: dict[str, str] = field(default_factory=dict)  # By tty, the window of the last prompt.
     # The full paths of tmux and its like. A click on macOS runs without the user's PATH.
     programs: dict[str, str] = field(default_factory=dict)
+    # For a relayed session, the rest describes the local ssh client, and this what lies beyond it:
+    # the machine's "name" and id ("machine"), the id of the "wait", and the fields of a `View`.
+    far_end: dict[str, str] = field(default_factory=dict)
+    shown_until: float = 0.0  # Until then, that client is known to show the session.
 
     def seen_from(self, inner: "Terminal") -> "Terminal":
         """A multiplexer's client, with what was noted for the session in one of its panes."""

@@ -57,7 +57,7 @@ def alert(notice: Notice, detail: str) -> Alert:
 def _lines(notice: Notice, detail: str) -> list[str]:
     where = session_name(notice) if detail != "none" else ""
     if not notice.is_wait:
-        return [notice.text, dotted(notice.agent_label, where) if notice.session else ""]
+        return [notice.text, dotted(notice.agent_label, where) if notice.session else notice.host]
     is_timed = notice.kind == "finished" and notice.length is not None
     summary = dotted(where, duration(notice.length or 0) if is_timed else notice.cause)
     return {

@@ -11,7 +11,7 @@ from agent_notify.agents import NAMES
 from agent_notify.agents.edits import Edit, Install
 from agent_notify.channels import desktop
 from agent_notify.errors import UserError
-from agent_notify.install import desktop_entry, links, location, lock
+from agent_notify.install import desktop_entry, links, location, lock, relay
 from agent_notify.install.apply import Report, apply, clear_folders
 from agent_notify.spool.records import Spool
 from agent_notify.store.manifest import AgentEntry, Manifest
@@ -53,6 +53,8 @@ def _remove(state: Path, named: list[str], purge: bool, dry_run: bool) -> list[R
             save()
         if save and not others:
             desktop.unregister(state)
+            if not named:
+                relay.undo_all(state)
             if not any(added.files for added in manifest.added.values()):
                 location.unlink_state(state)
     return [

@@ -80,6 +80,7 @@ def detached(command: list[str], doorbell: str) -> None:
 
 def _environment() -> dict[str, str]:
     names = [name for name in os.environ if name in _KEPT or name.startswith(_KEPT_PREFIXES)]
+    names = [name for name in names if not name.startswith("AGENT_NOTIFY_RELAY")]  # They are keys.
     # Until setup has said where the settings are, this variable counts only if it leads to some.
     if os.path.isdir(os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.devnull, paths.APP)):
         names.append("XDG_CONFIG_HOME")

@@ -78,6 +78,11 @@ class Spool:
         names = sorted(name for name in os.listdir(self.records) if name.endswith(".json"))
         return [os.path.join(self.records, name) for name in names]
 
+    def greet(self) -> None:
+        """Wake or start the worker. It gets secrets only from records, so it is given ours."""
+        self.put({"hello": True, "origin": origin.capture(self.state)})
+        self.wake_or_start()
+
     def wake_or_start(self, for_a_query: bool = False) -> None:
         """Another host starts its own worker, unless a person is waiting for a reply from it."""
         if sys.platform == "win32" and not for_a_query and files.delete(self.provisional):

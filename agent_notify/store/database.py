@@ -53,6 +53,7 @@ def _open(path: Path, migrations: Sequence[str]) -> sqlite3.Connection:
                 f"to {len(migrations)}). It was left untouched. Upgrade agent-notify to use it."
             )
         connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA cache_size = -512")  # In KiB. The worker may run for weeks.
         _migrate(connection, migrations)
     except BaseException:
         connection.close()

@@ -10,8 +10,10 @@ from urllib.parse import unquote
 
 from agent_notify import files
 from agent_notify.core.session import Session
+from agent_notify.errors import UserError
 from agent_notify.spool import origin
 from agent_notify.spool.records import Spool
+from agent_notify.store import pairings
 from agent_notify.store.history import DAY, KEPT_FOR, History
 from agent_notify.store.sessions import blocked_tokens
 
@@ -28,11 +30,12 @@ def revive(history: History, but: str = "") -> None:
     idle = [each for each in here if not each.wake()]
     unended = history.unended_sessions() if idle else []
     watched = {session.login for session in unended if _needs_a_worker(session)}
+    with suppress(UserError):  # `doctor` reports that.
+        paired = pairings.load(history.state)
+        watched |= {paired.listener} if paired.machines else set()
     for spool in idle:
         if spool.login in watched or spool.pending() or history.count_unfinished(spool.login):
-            # A worker gets secrets only from records, so it is given this command's.
-            spool.put({"hello": True, "origin": origin.capture(spool.state)})
-            spool.start()
+            spool.greet()
 
 
 def move_stranded_banners(history: History) -> None:

@@ -15,6 +15,12 @@ def run(
     return _finish(_start(command, stdin, env), stdin, within)
 
 
+def succeeds(*command: str) -> bool:
+    with suppress(OSError):
+        return run(*command, within=20)[0] == 0
+    return False
+
+
 async def run_async(*command: str, within: float, stdin: bytes = b"") -> tuple[int, str]:
     """As `run`. Cancelling the call ends the program."""
     from agent_notify.system.threads import in_thread

@@ -4,7 +4,7 @@ Each call here blocks for a bounded time and never raises. Where it cannot be ce
 answer that leads to a notification, and it never guesses at a pane.
 """
 
-from agent_notify.terminals.locating import is_still_right, locate
+from agent_notify.terminals.locating import holder_of, is_still_right, locate
 from agent_notify.terminals.navigation import (
     Arrival,
     go_to,
@@ -15,12 +15,14 @@ from agent_notify.terminals.navigation import (
     over_ssh,
     presence,
     reachable,
+    view,
     where,
 )
 
 __all__ = [
     "Arrival",
     "go_to",
+    "holder_of",
     "in_front",
     "is_open",
     "is_still_right",
@@ -30,5 +32,6 @@ __all__ = [
     "over_ssh",
     "presence",
     "reachable",
+    "view",
     "where",
 ]

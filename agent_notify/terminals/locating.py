@@ -1,5 +1,6 @@
 """Works out which terminal an event came from."""
 
+import os
 import sys
 from dataclasses import replace
 
@@ -33,6 +34,26 @@ def locate(
     if at_prompt:
         return replace(terminal, typed_in=terminal.typed_in | _typed_in(terminal))
     return terminal
+
+
+def holder_of(far_end: dict[str, str], shown_until: float = 0.0) -> Terminal:
+    """The terminal of a relayed session: the one here that holds its connection, if any does."""
+    near, is_certain = _ssh_terminal(far_end) if far_end["connection"] else (Terminal(), False)
+    if not near.pids:
+        near.env = {name: os.environ[name] for name in DESKTOP_VARIABLES if name in os.environ}
+    return replace(near, far_end=far_end, shown_until=shown_until if is_certain else 0)
+
+
+@bounded(0, lambda: (Terminal(), False))
+def _ssh_terminal(far_end: dict[str, str]) -> tuple[Terminal, bool]:
+    from agent_notify.system import processes
+    from agent_notify.terminals import ssh_clients, ttys
+
+    client, is_certain = ssh_clients.holder(far_end)
+    if not client:
+        return Terminal(), False
+    programs = helpers.find(processes.environment(client).get("PATH", ""))
+    return replace(ttys.terminal_of(client), programs=programs), is_certain
 
 
 def is_still_right(previous: Terminal, origin: Origin) -> bool:

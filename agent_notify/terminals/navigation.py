@@ -5,10 +5,10 @@ import time
 from typing import Literal, NamedTuple
 
 from agent_notify.core.presence import Presence
-from agent_notify.core.terminal import Terminal
+from agent_notify.core.terminal import Terminal, View
 from agent_notify.system import presence as desktop_presence
 from agent_notify.system.probes import bounded
-from agent_notify.text import label
+from agent_notify.text import dotted, label
 
 HAS_TTYS = sys.platform != "win32"
 _DESKTOP_SIGNS = {"DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "WSL_DISTRO_NAME"}
@@ -20,6 +20,8 @@ class Arrival(NamedTuple):
 
 
 def may_come_to_front(terminal: Terminal) -> bool:
+    if terminal.far_end and time.time() > terminal.shown_until:
+        return False
     return bool(terminal.tty if HAS_TTYS else terminal.pids)
 
 
@@ -73,11 +75,24 @@ def is_open(terminal: Terminal) -> bool:
 @bounded(1.5, str)
 def where(terminal: Terminal) -> str:
     """A few words for its pane or terminal, or "" if it is not known."""
+    if terminal.far_end:
+        return dotted(terminal.far_end["name"], terminal.far_end["where"])
     if not terminal.tty:
         return ""
     from agent_notify.terminals import nesting
 
     return label(nesting.where(terminal))
+
+
+@bounded(1.5, View)
+def view(terminal: Terminal) -> View:
+    if not terminal.tty:
+        return View()
+    from agent_notify.terminals import nesting
+
+    env = next((outlet.env for outlet in outlets(terminal)), {})
+    connection, mark = env.get("SSH_CONNECTION", ""), env.get("LC_AGENT_NOTIFY", "")
+    return View(where(terminal), connection, mark, nesting.shown(terminal))
 
 
 def presence(terminal: Terminal) -> Presence:

@@ -82,6 +82,14 @@ def where(terminal: Terminal) -> str:
     )
 
 
+def shown(terminal: Terminal) -> str:
+    """See `View.shown`."""
+    if not (multiplexer := multiplexers.around(terminal)):
+        return "always"
+    last_used = (multiplexer.clients(terminal) or [])[:1]
+    return "now" if any(client.shows_pane for client in last_used) else ""
+
+
 def typed_in(terminal: Terminal) -> dict[str, str]:
     """Where one program has several windows, the active one, if the prompt was typed there."""
     found: dict[str, str] = {}

@@ -73,7 +73,7 @@ class Dispatcher:
     def _facts(self, notice: Notice, channel: Channel | None) -> Facts:
         now = self._clock()
         local = time.localtime(now)
-        grant = self._preferences.grant(notice.agent, notice.installed)
+        grant = self._preferences.grant_of(notice)
         session = None if notice.is_wait else self._history.session(notice.session_key)
         return Facts(
             now=now,

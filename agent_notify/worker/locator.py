@@ -27,6 +27,10 @@ class Locator:
             return
         session = name.partition(":")[2]
         search = partial(terminals.locate, origin, cwd, at_prompt=at_prompt, session=session)
+        self.start(name, search)
+
+    def start(self, name: str, search: Callable[[Terminal], Terminal]) -> None:
+        """`search` is given the terminal that was found last."""
         earlier = self._searches.get(name)
         self._searches[name] = self._tasks.start(self._search(name, search, earlier))
 

@@ -23,6 +23,7 @@ def of_session(session: Session, kind: str, at: float, request_id: str) -> Notic
         project=session.project,
         branch=session.branch,
         session_name=session.name,
+        host=session.host,
         headless=session.headless,
         in_quiet_folder=session.in_quiet_folder,
         installed=session.installed,

@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -21,6 +22,12 @@ from agent_notify.worker.log import Log
 from agent_notify.worker.markers import Markers
 from agent_notify.worker.preferences import Preferences
 from agent_notify.worker.queries import Queries
+from agent_notify.worker.relay.attendant import Attendant
+from agent_notify.worker.relay.channel import RelayingDesktop
+from agent_notify.worker.relay.listener import Listener
+from agent_notify.worker.relay.mirror import Mirror
+from agent_notify.worker.relay.outbox import Outbox
+from agent_notify.worker.relay.paired import Paired
 from agent_notify.worker.scheduler import Scheduler
 from agent_notify.worker.secrets import Secrets
 from agent_notify.worker.sources.reactions import ReactionSource
@@ -58,8 +65,11 @@ class Pipeline:
         self.tasks = tasks = Tasks()
         self.banners = banners = Banners(connect(state, self._on_reaction))
         log = Log(history, login, clock)
-        self.preferences = preferences = Preferences(state, banners, log)
         locator, secrets = Locator(history, tasks, clock), Secrets(history)
+        paired = Paired(state, log)
+        outbox = Outbox(Path(spool.folder), paired, secrets, log, tasks, clock)
+        desktop_channel = partial(RelayingDesktop, banners=banners, outbox=outbox, history=history)
+        self.preferences = preferences = Preferences(state, desktop_channel, log)
         scheduler = Scheduler(history, preferences, login)
         announcer = Announcer(history, preferences, scheduler, log, clock)
         self.tracker = tracker = Tracker(history, preferences, announcer, log, login, clock)
@@ -76,10 +86,13 @@ class Pipeline:
             clock,
         )
         unread = UnreadMessages(history, scheduler, login, clock)
+        mirror = Mirror(history, preferences, tracker, scheduler, locator, log, clock)
 
         self._sources: list[Source] = [
             SpoolSource(spool, history, tracker, queries, unread, locator, secrets, log, tasks),
-            ReactionSource(self._reactions, banners, history, tracker, locator, tasks),
+            ReactionSource(self._reactions, banners, history, tracker, locator, secrets, tasks),
+            Listener(history, paired, mirror, secrets, log, tasks, login),
+            Attendant(outbox, tracker, locator, secrets, tasks),
         ]
         dispatcher = Dispatcher(history, preferences, locator, secrets, clock)
         self._backlog = Backlog(history, dispatcher, tasks, login)
@@ -90,6 +103,7 @@ class Pipeline:
             Visits(tracker, locator, tasks, clock),
             unread,
             self._backlog,
+            outbox,
             ExpoTickets(state, preferences, secrets, tasks),
             Markers(history, tracker),
         ]

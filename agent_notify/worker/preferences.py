@@ -1,24 +1,24 @@
 """The settings, grants and channels in force for each agent, read again when their files change."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from agent_notify import config, files, paths
 from agent_notify.channels import remote
 from agent_notify.channels.base import Channel
-from agent_notify.channels.desktop.banners import Banners
-from agent_notify.channels.desktop.channel import DesktopChannel
 from agent_notify.core import policy
-from agent_notify.core.notices import DETAILS
+from agent_notify.core.notices import DETAILS, Notice
 from agent_notify.core.session import Session
-from agent_notify.core.settings import Settings
+from agent_notify.core.settings import Desktop, Settings
 from agent_notify.store import devices, grants
 from agent_notify.worker.log import Log
 
 
 class Preferences:
-    def __init__(self, state: Path, banners: Banners, log: Log) -> None:
-        self._state, self._banners, self._log = state, banners, log
+    def __init__(self, state: Path, desktop: Callable[[Desktop], Channel], log: Log) -> None:
+        """`desktop` makes the desktop channel for some settings."""
+        self._state, self._desktop, self._log = state, desktop, log
         self._settings_file = ""
         self._files = [state / name for name in (paths.SETTINGS_PATH, paths.MANIFEST, devices.FILE)]
         self._stamps: list[tuple[int, ...]] = []
@@ -52,17 +52,21 @@ class Preferences:
             self._grants[agent, installed] = grants.of(self._state, agent, installed)
         return self._grants[agent, installed]
 
+    def grant_of(self, whose: Session | Notice) -> frozenset[str]:
+        """What comes from another machine is granted what `send` is."""
+        return self.grant("" if whose.host else whose.agent, whose.installed)
+
     def channels(self, agent: str) -> dict[str, Channel]:
         """Every channel by its name, granted or not. The desktop is the first."""
         if agent not in self._channels:
             settings = self.settings(agent)
-            desktop = DesktopChannel(settings.desktop, self._banners)
+            desktop = self._desktop(settings.desktop)
             channels: list[Channel] = [desktop, *remote.configured(settings, self._state)]
             self._channels[agent] = {channel.name: channel for channel in channels}
         return self._channels[agent]
 
     def granted(self, session: Session) -> list[Channel]:
-        grant = self.grant(session.agent, session.installed)
+        grant = self.grant_of(session)
         return [each for each in self.channels(session.agent).values() if each.grant in grant]
 
     def shows(self, session: Session, detail: str) -> bool:

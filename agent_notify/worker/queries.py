@@ -125,7 +125,7 @@ class Queries:
         return list(found.values())
 
     async def _status(self, session: Session) -> Json:
-        grant = self._preferences.grant(session.agent, session.installed)
+        grant = self._preferences.grant_of(session)
         snoozes = self._history.snoozes(self._clock())
         ours = [snooze for snooze in snoozes if snooze.scope in ("", session.key)]
         snooze = max(ours, key=lambda snooze: (snooze.everything, snooze.until), default=None)

@@ -65,6 +65,14 @@ class Tracker:
             self._apply(lead, [replace(event, session=lead.id, headless=False, title="")])
         return session
 
+    def mirror(self, session: Session, events: list[Event]) -> None:
+        """Take in what another machine reports of its session. Call this in a transaction."""
+        self.sessions[session.key] = session
+        # Its reports are already in order, so no earlier one may void a later one.
+        session.login, session.marks = self._login, {}
+        self._twins.number(session)
+        self._apply(session, events)
+
     def tick(self, now: float) -> float | None:
         """Announce the waits whose hold is over, and look for what no hook reports."""
         if now < self._last_tick:  # The clock has stepped back.

@@ -58,9 +58,7 @@ class Upkeep:
     def _end_removed_agents(self) -> None:
         """The hooks that would have ended their sessions are no longer heard."""
         known = self._tracker.sessions.values()
-        removed = [
-            each for each in known if not self._preferences.grant(each.agent, each.installed)
-        ]
+        removed = [each for each in known if not self._preferences.grant_of(each)]
         self._tracker.end(removed, quit=True)
 
     def _end_silent_sessions(self, now: float) -> None:

@@ -117,7 +117,7 @@ def test_foot_turns_the_escape_into_a_banner_and_mako_tells_its_mode(home, deskt
     sway.activate("near")
     (home.path / "go").write_text("\n")
     [banner] = desktop.wait_for(1)
-    assert (banner.app, banner.title, banner.body) == ("foot", APPROVAL, "a;b")
+    assert (banner.app, banner.title, banner.body) == ("foot", APPROVAL, "a,b")
 
 
 def test_navigation_is_promised_only_where_a_click_can_return(home, desktop):

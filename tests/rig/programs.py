@@ -20,7 +20,7 @@ _FOLDERS = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"]
 # The machine's own agents, and whatever reaches its screen or speakers other than by the bus.
 _HIDDEN = {"agent-notify", "claude", "codex", "opencode", "opencode2"}
 _HIDDEN |= {"gemini", "copilot", "qwen", "pi", "kilo", "cursor-agent"}
-_HIDDEN |= {"gnome-shell", "plasmashell"}
+_HIDDEN |= {"gnome-shell", "plasmashell", "systemctl", "launchctl"}
 _HIDDEN |= {"osascript", "terminal-notifier", "powershell.exe", "wslpath"}
 _HIDDEN |= {"afplay", "aplay", "paplay", "pw-play", "ffplay", "mpv", "canberra-gtk-play"}
 # Version managers keep these outside the system's folders. Looked up before PATH is replaced.

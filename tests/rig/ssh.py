@@ -26,6 +26,7 @@ class Sshd:
             "ListenAddress": f"127.0.0.1:{self.port}",
             "HostKey": self.folder / "host",
             "AuthorizedKeysFile": self.folder / "user.pub",
+            "AcceptEnv": "LC_*",  # As on Debian.
             "PidFile": "none",
             "StrictModes": "no",
             "SetEnv": " ".join(f'"{name}={value}"' for name, value in env.items()),
@@ -44,17 +45,15 @@ class Sshd:
         home.spawn(*argv, stderr=subprocess.DEVNULL)
         eventually(self._is_up)
 
-    def log_in(self, term="foot"):
-        """A terminal with a shell at the far end."""
-        options = [
-            *("-F", "/dev/null", "-i", self.folder / "user", "-p", str(self.port)),
-            *(
-                "-oIdentitiesOnly=yes",
-                "-oStrictHostKeyChecking=no",
-                "-oUserKnownHostsFile=/dev/null",
-            ),
-        ]
-        terminal = Pty(self.home, need("ssh"), *options, "user@127.0.0.1", TERM=term)
+    def command(self, *more):
+        """The ssh command that logs in, with more options."""
+        options = ["-F", "/dev/null", "-i", self.folder / "user", "-p", str(self.port)]
+        options += ["-oIdentitiesOnly=yes", "-oStrictHostKeyChecking=no"]
+        return [need("ssh"), *options, "-oUserKnownHostsFile=/dev/null", *more, "user@127.0.0.1"]
+
+    def log_in(self, *options, term="foot", home=None, **env):
+        """A terminal with a shell at the far end. `home` is the account that runs ssh."""
+        terminal = Pty(home or self.home, *self.command(*options), TERM=term, **env)
         terminal.wait_for(b"$ ")
         return terminal
 

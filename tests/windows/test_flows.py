@@ -13,6 +13,7 @@ import pytest
 from filelock import FileLock, Timeout
 
 from agent_notify.channels.desktop.windows import registry
+from agent_notify.install import autostart
 from agent_notify.spool.records import Spool
 from agent_notify.store.history import History
 from agent_notify.terminals import window_systems
@@ -260,6 +261,18 @@ def test_a_worker_that_a_query_started_gives_way_to_a_hooks_own(run, hook, toast
     eventually(lambda: not psutil.pid_exists(first))
     hook("question", "other")
     assert toasts(3)[2]["pid"] != first
+
+
+def test_a_paired_desktop_listens_from_each_login_until_the_last_revoke(home):
+    done = home.run("relay", "invite", "box", "--server", "http://127.0.0.1:9")
+    assert done.returncode == 0, done.stderr
+    home.kill_workers()
+    with winreg.OpenKey(winreg.HKEY_CURRENT_USER, autostart.RUN_KEY) as key:
+        line, _ = winreg.QueryValueEx(key, autostart.NAME)
+    subprocess.Popen(line, env=home.env)
+    eventually(Spool(home.state).wake)
+    assert home.run("relay", "revoke", "box").returncode == 0
+    assert not autostart.is_there()
 
 
 def test_with_no_claude_on_path_the_hook_needs_no_shell(home):

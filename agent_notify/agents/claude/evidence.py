@@ -4,6 +4,8 @@ The status file shows whether a dialog is up and whether a Stop was final. The t
 whether a teammate works. The transcript shows who began a turn, and holds the generated title.
 """
 
+import os
+import time
 from dataclasses import replace
 from datetime import datetime
 from itertools import takewhile
@@ -18,6 +20,7 @@ from agent_notify.fields import text
 
 FLICKER = 0.25  # Between two dialogs the file may say "busy" for a moment.
 HOST_DECIDES = 1.0  # A program that answers requests by itself does so within this time.
+TRANSCRIPT_LAGS = 0.5  # A very short turn can end this long before its prompt is written there.
 WAKE_UP = 5.0  # A lead that a teammate wakes is at work within this time.
 
 
@@ -137,9 +140,18 @@ def _was_woken_after(session: Session, at: float) -> bool:
 
 def _was_typed(session: Session, turn: str) -> bool:
     """The user may type the very prompt that is scheduled."""
+    deadline = time.monotonic() + TRANSCRIPT_LAGS
+    while not (origin := _origin_of(session, turn)) and os.path.exists(session.transcript):
+        if time.monotonic() > deadline:
+            break
+        time.sleep(0.05)
+    return origin == "human"
+
+
+def _origin_of(session: Session, turn: str) -> str:
     entries = entries_backwards(session.transcript, b'"turnOrigin"')
     ours = (entry for entry in entries if text(entry, "promptId") == turn)
-    return text(next(ours, None), "turnOrigin") == "human"
+    return text(next(ours, None), "turnOrigin")
 
 
 def _title(session: Session) -> str:

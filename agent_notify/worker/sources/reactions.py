@@ -2,12 +2,13 @@
 
 from collections import deque
 
-from agent_notify import terminals
 from agent_notify.channels.desktop import Reaction
 from agent_notify.channels.desktop.banners import Banners
+from agent_notify.channels.relay import clicks
 from agent_notify.store.history import History
 from agent_notify.system.threads import in_thread
 from agent_notify.worker.locator import Locator
+from agent_notify.worker.secrets import Secrets
 from agent_notify.worker.tasks import Tasks
 from agent_notify.worker.tracker import Tracker
 
@@ -20,11 +21,13 @@ class ReactionSource:
         history: History,
         tracker: Tracker,
         locator: Locator,
+        secrets: Secrets,
         tasks: Tasks,
     ) -> None:
         """`reactions` is where the backend puts what the user does to a banner."""
         self._reactions, self._banners, self._history = reactions, banners, history
         self._tracker, self._locator, self._tasks = tracker, locator, tasks
+        self._secrets = secrets
 
     def tick(self, now: float) -> None:
         while self._reactions:
@@ -40,4 +43,5 @@ class ReactionSource:
         return self._banners.backend.showing()
 
     async def _go_to(self, terminal: str, activation: str) -> None:
-        await in_thread(terminals.go_to, await self._locator.terminal(terminal), activation)
+        found, proxies = await self._locator.terminal(terminal), self._secrets.latest
+        await in_thread(clicks.go_to, self._history.state, found, proxies, activation)

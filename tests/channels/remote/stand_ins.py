@@ -128,13 +128,25 @@ def free_port():
 class Ntfy:
     """The real server. With `private` it lets in only the users that `admin` adds."""
 
-    def __init__(self, home, private=False):
+    def __init__(self, home, private=False, settings=""):
         self.host, self._home = f"127.0.0.1:{free_port()}", home
         users = f"auth-file: {home.root / 'users.db'}\nauth-default-access: deny-all\n"
         text = f"listen-http: {self.host}\nvisitor-request-limit-burst: 100000\n{users * private}"
-        self._config = home.write(f"../ntfy-{self.host[10:]}.yml", text)
-        home.spawn(need("ntfy"), "serve", "--config", self._config, stderr=subprocess.DEVNULL)
+        self._config = home.write(f"../ntfy-{self.host[10:]}.yml", text + settings)
+        self.start()
+
+    def start(self):
+        command = [need("ntfy"), "serve", "--config", self._config]
+        self._process = self._home.spawn(*command, stderr=subprocess.DEVNULL)
         eventually(self._is_up)
+
+    def stop(self):
+        """Its cache is in memory, and is lost."""
+        self._process.kill()
+        self._process.wait()
+
+    def publish(self, topic, text):
+        urllib.request.urlopen(f"http://{self.host}/{topic}", text.encode()).close()
 
     def admin(self, command, *args, **env):
         done = self._home.call(need("ntfy"), command, "--config", self._config, *args, env=env)

@@ -78,8 +78,8 @@ def install(state: Path) -> str:
 def uninstall(state: Path) -> None:
     app = path(state)
     if app.exists():
-        _succeeds(str(binary(app)), "-remove", "ALL")
-        _succeeds(LSREGISTER, "-u", str(app))
+        programs.succeeds(str(binary(app)), "-remove", "ALL")
+        programs.succeeds(LSREGISTER, "-u", str(app))
     for folder in (app, _draft(app)):
         _make_writable(folder)
         shutil.rmtree(folder, ignore_errors=True)
@@ -130,7 +130,7 @@ def _app_of(program: Path) -> Path | None:
 
 def _is_sound(app: Path) -> bool:
     is_ours = _IDENTITY.items() <= _info(app).items()
-    return is_ours and _succeeds("codesign", "--verify", "--strict", str(app))
+    return is_ours and programs.succeeds("codesign", "--verify", "--strict", str(app))
 
 
 def _info(app: Path) -> dict[str, object]:
@@ -142,7 +142,7 @@ def _info(app: Path) -> dict[str, object]:
 
 def _open_unless_asked(app: Path) -> None:
     if NOT_ASKED_YET in _diagnosis(app):
-        _succeeds(*_opening(app))
+        programs.succeeds(*_opening(app))
 
 
 def _opening(app: Path) -> tuple[str, ...]:
@@ -158,14 +158,8 @@ def _diagnosis(app: Path) -> str:
 
 
 def _require(done: str, *command: str) -> None:
-    if not _succeeds(*command):
+    if not programs.succeeds(*command):
         raise _Failed(f"the copy of terminal-notifier could not be {done}")
-
-
-def _succeeds(*command: str) -> bool:
-    with suppress(OSError):
-        return programs.run(*command, within=PATIENCE)[0] == 0
-    return False
 
 
 def _make_writable(folder: Path) -> None:

@@ -2,13 +2,12 @@
 
 import subprocess
 import sys
-import threading
 from contextlib import suppress
 from pathlib import Path
 
-from agent_notify import files
 from agent_notify.channels.desktop.backend import click_command
 from agent_notify.paths import APP
+from agent_notify.system import windowless
 
 assert sys.platform == "win32"
 
@@ -19,13 +18,6 @@ SENDER = rf"Software\Classes\AppUserModelId\{APP}"
 SCHEME = rf"Software\Classes\{APP}"
 # Windows makes this one itself, on the first toast.
 SETTINGS = rf"Software\Microsoft\Windows\CurrentVersion\Notifications\Settings\{APP}"
-_writing = threading.Lock()
-CLICK_SCRIPT = "click.pyw"
-_RUN_WITHOUT_A_CONSOLE = """\
-# Windows runs this file of agent-notify's when you click a toast.
-import subprocess, sys
-subprocess.run({!a} + sys.argv[1:], creationflags=subprocess.CREATE_NO_WINDOW)
-"""
 
 
 def register(state: Path) -> None:
@@ -42,17 +34,7 @@ def unregister() -> None:
 
 def _prepare_click(state: Path) -> str:
     """Return the command line that opens our URL."""
-    command = click_command(state)
-    # A virtual environment's own pythonw.exe can open a console, as uv's does.
-    windowless = Path(sys.base_prefix, "pythonw.exe")
-    if windowless.exists():
-        script, text = state / CLICK_SCRIPT, _RUN_WITHOUT_A_CONSOLE.format(command).encode()
-        with _writing:
-            if not script.exists() or script.read_bytes() != text:
-                files.make_private_folder(state)
-                files.write_atomically(script, text)
-        command = [str(windowless), "-I", str(script)]
-    line = subprocess.list2cmdline(command)
+    line = subprocess.list2cmdline(windowless.command(click_command(state), state / "click.pyw"))
     # Any web page can open the URL, and a quote in it must not be able to add an option.
     return line.replace("%", "%%") + ' -- "%1"'
 

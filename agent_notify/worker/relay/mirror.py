@@ -1,0 +1,127 @@
+"""On a desktop: makes sessions and notices of what machines report, as if it had happened here."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from agent_notify import terminals
+from agent_notify.channels.relay.report import Item
+from agent_notify.core import policy
+from agent_notify.core.events import Event
+from agent_notify.core.notices import CATEGORIES, Notice
+from agent_notify.core.session import Session
+from agent_notify.store.history import History
+from agent_notify.store.pairings import Pairing
+from agent_notify.worker import notices
+from agent_notify.worker.locator import Locator
+from agent_notify.worker.log import Log
+from agent_notify.worker.preferences import Preferences
+from agent_notify.worker.scheduler import Scheduler
+from agent_notify.worker.tracker import Tracker
+
+FOR_EVER = 1e11
+STILL_SHOWN_FOR = 5.0  # A machine does not report that the pane of a finish has been left.
+
+
+class Mirror:
+    """Its methods run inside a transaction."""
+
+    def __init__(
+        self,
+        history: History,
+        preferences: Preferences,
+        tracker: Tracker,
+        scheduler: Scheduler,
+        locator: Locator,
+        log: Log,
+        clock: Callable[[], float],
+    ) -> None:
+        self._history, self._preferences, self._tracker = history, preferences, tracker
+        self._scheduler, self._locator, self._log, self._clock = scheduler, locator, log, clock
+
+    def open(self, pairing: Pairing, item: Item, at: float) -> str:
+        """Take in a wait that began at `at` by our clock. Return the key of its session."""
+        session = self._session(pairing, item)
+        if _holds(session, item.id) and not session.unreachable:
+            return session.key
+        session.ended = session.unreachable = False
+        session.began = at - item.length if item.length else None
+        session.updated = self._clock()
+        if item.is_blocked:
+            events = [Event("request_opened", at, key=item.id)]
+        else:
+            events = [Event("turn_ended", at, id=item.id, cause=item.cause)]
+        first = events[0]
+        first.kind, first.title, first.text, first.alone = item.kind, item.title, item.text, True
+        session.headless = item.headless and not item.is_blocked
+        if item.ended and not item.is_blocked:
+            events.append(Event("session_ended", self._clock()))
+        self._tracker.mirror(session, events)
+        if item.told and session.wait:
+            self._tracker.mirror(session, [Event("dismissed", at, key=session.wait.id)])
+        self._locate(pairing, item, session.key, at)
+        return session.key
+
+    def note_hidden(self, key: str) -> None:
+        """The session's pane is not the one that its client shows."""
+        if self._history.terminal(key).shown_until:
+            self._locator.start(key, lambda previous: replace(previous, shown_until=0))
+
+    def close(self, key: str, wait: str, is_unreachable: bool = False) -> None:
+        """Only a waiting session is known here, so it ends with its wait."""
+        session = self._stored(key)
+        if not session or not (_holds(session, wait) or session.unreachable):
+            return
+        now = self._clock()
+        session.unreachable = is_unreachable
+        events = [Event("actor_done" if is_unreachable else "prompted", now)]
+        if not is_unreachable:
+            events.append(Event("session_ended", now, quit=True))
+        self._tracker.mirror(session, events)
+
+    def tell(self, pairing: Pairing, item: Item, at: float) -> None:
+        """Pass on what was sent with `send`, once."""
+        session, now = self._session(pairing, item), self._clock()
+        if item.kind not in CATEGORIES or not self._history.is_new(pairing.machine, item.id, now):
+            return
+        notice = notices.of_session(session, item.kind, at, item.id)
+        notice.title, notice.text = item.title.replace("\n", " "), item.text
+        notice.terminal = notice.token
+        self._locate(pairing, item, notice.token, at)
+        kinds, most = policy.rate_limit(item.kind, has_session=bool(notice.session))
+        if self._history.count_sent(notice.session_key, kinds, now - 60, now) >= most:
+            self._log.problem_hourly(f"{pairing.name} sends too much, and some was dropped.")
+        else:
+            self._scheduler.add(notice, at)
+
+    def warn(self, pairing: Pairing, title: str, occasion: str) -> None:
+        """Tell the user of trouble with the relay, once for each occasion."""
+        now = self._clock()
+        if self._history.is_new(pairing.machine, occasion, now):
+            notice = Notice(notices.new_token(), now, "attention", host=pairing.name, title=title)
+            notice.navigation = "disabled"
+            self._scheduler.add(notice, now)
+
+    def _locate(self, pairing: Pairing, item: Item, name: str, at: float) -> None:
+        far_end = {"name": pairing.name, "machine": pairing.machine, "wait": item.id}
+        far_end |= {"where": item.where, "connection": item.connection}
+        far_end |= {"mark": item.mark, "shown": item.shown}
+        is_watched = item.shown == "always" or (item.shown and item.is_blocked)
+        until = FOR_EVER if is_watched else at + STILL_SHOWN_FOR if item.shown else 0
+        self._locator.start(name, lambda previous: terminals.holder_of(far_end, until))
+
+    def _session(self, pairing: Pairing, item: Item) -> Session:
+        fresh = Session(item.agent or "Agent", item.session and f"{item.session}@{pairing.name}")
+        session = self._stored(fresh.key) or fresh
+        # A finish is over once it is seen, since nothing more need be heard of its session.
+        session.host, session.neutral, session.one_shot = pairing.name, True, True
+        session.project, session.branch = item.project, item.branch
+        session.given_name = session.given_name or item.name
+        session.wants_title = self._preferences.shows(session, "title")
+        return session
+
+    def _stored(self, key: str) -> Session | None:
+        return self._tracker.sessions.get(key) or self._history.session(key)
+
+
+def _holds(session: Session, wait: str) -> bool:
+    return wait in session.requests or bool(session.wait and session.wait.id == wait)
