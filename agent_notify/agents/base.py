@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from agent_notify.agents import parts
 
 NUDGE = "agent-notify: "  # This begins whatever the inbox says to an agent.
+DENIED = "The user denied this request."  # The model reads this.
 _NODE = ("node", "mainthread")  # Newer releases of Node name their process for its first thread.
 # Agents set these for the commands that they run, and not for their hooks. They tell of an agent
 # whose process is not known, as Cursor's editor is not, or which hides its session bus from them.
@@ -38,6 +39,8 @@ class Agent:
     mcp: parts.Mcp | None
     inbox: parts.InboxHooks | None
     wake: parts.Wake | None
+    asking: parts.Asking | None
+    answers: parts.Answers | None
 
     def __init__(
         self,
@@ -46,6 +49,7 @@ class Agent:
         programs: tuple[str, ...] = (),
         gives_its_pid: bool = False,
         has_inbox: bool = False,
+        takes_answers: bool = False,
         is_neutral: bool = False,
     ) -> None:
         self.name = name  # In commands and settings.
@@ -53,9 +57,11 @@ class Agent:
         self.programs = programs or (name,)  # What the names of its processes start with.
         self.gives_its_pid = gives_its_pid  # Its events name its process, so none is searched for.
         self.has_inbox = has_inbox  # It can be told of messages.
+        self.takes_answers = takes_answers  # Its requests can be answered from outside.
         self.is_neutral = is_neutral
         if is_neutral:
             self.evidence = self.daemon = self.mcp = self.inbox = self.wake = None
+            self.asking = self.answers = None
 
     def __getattr__(self, part: str) -> object:
         """Load a part on its first use."""

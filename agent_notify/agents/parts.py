@@ -7,6 +7,7 @@ from agent_notify.agents.base import Fields
 from agent_notify.agents.edits import Edit, Install
 from agent_notify.core.checks import Check
 from agent_notify.core.events import Event
+from agent_notify.core.offers import Offer
 from agent_notify.core.session import Session
 
 if TYPE_CHECKING:
@@ -96,3 +97,26 @@ class Wake(Protocol):
     """For an agent that cannot watch the file which asks an idle session to wake."""
 
     def wake(self, session: Session, text: str) -> None: ...
+
+
+class Asking(Protocol):
+    """For an agent whose hook can wait for an answer while the dialog is up. Keep it lean."""
+
+    def offer(self, payload: Fields) -> Fields | None:
+        """The fields of an `Offer`, or None if this hook must not wait."""
+
+    def decision(self, payload: Fields, choice: str) -> Fields:
+        """What the hook prints for that choice."""
+
+    def has_taken(self, session: Session, since: float) -> bool:
+        """Whether the agent's own files show that it has taken a hook's decision since then."""
+
+
+class Answers(Protocol):
+    """For an agent that the worker itself can ask and answer. These calls block."""
+
+    def read(self, session: Session, key: str) -> tuple[Offer, str] | None:
+        """The request with this key, and the agent's own name for it. None on any surprise."""
+
+    def send(self, session: Session, reference: str, choice: str) -> str:
+        """Return "answered", "sent", "too_late" or "failed"."""

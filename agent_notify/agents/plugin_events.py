@@ -43,6 +43,7 @@ def reduce(payload: Fields) -> Fields | None:
         "actor": child,
         "id": request if "kind" in meaning else "",
         "key": request,
+        "asker": text(payload, "asker"),
         "cwd": text(payload, "directory"),
         "title": text(payload, "title"),
         "text": text(payload, "text"),

@@ -17,7 +17,7 @@ def edit(path: Path, source: str, install: Install) -> Edit:
     where = {"command": f"~/{paths.LINKS}/{paths.APP}", "state": f"~/{paths.LINKS}/{install.agent}"}
     if sys.platform == "win32":
         where = {"command": install.command, "state": install.state}
-    options = {name: name in install.grant for name in ("mcp", "inbox")}
+    options = {name: name in install.grant for name in ("mcp", "inbox", "answer")}
     values = json.dumps({"agent": install.agent, **where, **options})
     text = packaged(source).replace("const INSTALL = {}", f"const INSTALL = {values}", 1)
     return Edit("whole_file", path, text)

@@ -36,5 +36,9 @@ class Channel(Protocol):
     async def can_navigate(self, terminal: Terminal) -> bool:
         """Whether a click on an alert would lead to that terminal."""
 
+    def has_buttons(self) -> bool:
+        """Whether an alert's buttons can be of use here. A backend that has none ignores them."""
+        return True
+
     def checks(self) -> list[Check]:
         """What `doctor` says of the channel. Nothing is sent."""

@@ -1,4 +1,4 @@
-"""What `doctor` can tell about the remote channels without using the network."""
+"""What `doctor` can tell about the remote channels. Nothing is sent to them."""
 
 import os
 import shlex
@@ -24,6 +24,9 @@ def remote_checks(settings: Settings, state: Path, grant: frozenset[str]) -> lis
     found = []
     for channel in channels:
         found += [*channel.checks(), _granted(channel, grant, needed)]
+        if channel.rules.answer != "off" and "answer" not in grant:
+            fix = "Run `agent-notify setup --answer`."
+            found.append(Check(channel.name, "buttons", "note", "Answering is off.", fix))
     found += [*_without_url(settings, state), *_devices(state), *_unused(grant - needed)]
     if settings.webhook or settings.push.access_token:
         found += _privacy(Path(paths.settings_file()))

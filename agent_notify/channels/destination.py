@@ -49,7 +49,8 @@ def destinations(settings: Settings, state: Path) -> list[Destination]:
 
 def for_webhook(name: str, hook: Webhook, state: Path) -> Destination:
     name = keys.spell(("webhook", name))
-    return Destination(name, "webhook", _rules(hook), state, hook.url, hook.headers)
+    rules = _rules(hook)._replace(answer=hook.answer)
+    return Destination(name, "webhook", rules, state, hook.url, hook.headers)
 
 
 def for_push(push: Push, state: Path) -> Destination:

@@ -100,9 +100,22 @@ class RemoteChannel(Channel):
             if self._service() is webhook and webhook.may_be_ntfy(self.destination):
                 detail = "If this is an ntfy topic, your phone will show raw JSON."
                 return [Check(self.name, "address", "note", detail, webhook.USE_NTFY)]
-            return [Check(self.name, "address", "ok", kind)]
+            return [Check(self.name, "address", "ok", kind), *self._answer_checks()]
         except Unusable as error:
             return [Check(self.name, "address", "broken", error.cause, error.fix)]
+
+    def has_buttons(self) -> bool:
+        with suppress(Unusable):
+            return self._service() is ntfy
+        return False
+
+    def _answer_checks(self) -> list[Check]:
+        if self.rules.answer == "off":
+            return []
+        if not self.has_buttons():
+            fix = f"Run `agent-notify config unset {self.name}.answer`."
+            return [Check(self.name, "answer", "note", "Only ntfy has buttons.", fix)]
+        return ntfy.answer_checks(self.destination)
 
     def _service(self) -> Service:
         if self.grant == "push":

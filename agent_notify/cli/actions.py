@@ -6,18 +6,21 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import Any
 
-from agent_notify import config, terminals
+from agent_notify import agents, config, terminals
 from agent_notify.channels.relay import clicks
 from agent_notify.core.notices import Snooze
 from agent_notify.core.session import Session
 from agent_notify.errors import UserError
 from agent_notify.spool import client
 from agent_notify.spool.records import Spool
+from agent_notify.store import grants
 from agent_notify.store.history import History
 from agent_notify.text import clean
 
 LONGEST_NAME = 64
+Json = dict[str, Any]
 
 
 def go_to(history: History, session: Session) -> terminals.Arrival:
@@ -36,6 +39,25 @@ def attend(history: History, sessions: list[Session], how: str) -> None:
             by_login[session.login][session.key] = session.wait.id
     for login, waits in by_login.items():
         client.ask(str(history.state), how, None, waits, login)
+
+
+def open_requests(history: History, session: Session) -> list[Json]:
+    """Those that can be answered, the oldest first. Raises UserError, with the cause, for none."""
+    reply = client.ask(str(history.state), "requests", None, {"key": session.key}, session.login)
+    if found := [each for each in reply["requests"] if each["choices"]]:
+        return found
+    if not (session.wait and session.wait.is_blocked):
+        raise UserError("That session is not asking anything.")
+    can_be_allowed = agents.named(session.agent, session.neutral).takes_answers
+    if can_be_allowed and "answer" not in grants.of(history.state, session.agent, True):
+        raise UserError("Answering is off. `agent-notify setup --answer` switches it on.")
+    raise UserError("That request can be answered only in its terminal: `agent-notify focus`.")
+
+
+def answer(history: History, session: Session, request: str, choice: str, place: str) -> Json:
+    """The "status" and "explanation" of what became of it."""
+    fields = {"key": session.key, "request": request, "choice": choice, "place": place}
+    return client.ask(str(history.state), "answer", None, fields, session.login)
 
 
 def rename(history: History, session: Session, name: str) -> str:

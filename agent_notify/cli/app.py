@@ -11,6 +11,7 @@ import typer
 
 from agent_notify import __version__, agents, paths
 from agent_notify.cli import (
+    answer,
     config,
     device,
     doctor,
@@ -98,6 +99,7 @@ for command in (
     status.status,
     queue.focus,
     queue.pick,
+    answer.answer,
     queue.dismiss,
     queue.rename,
     snooze.snooze,

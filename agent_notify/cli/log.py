@@ -76,5 +76,5 @@ def _describe(entry: dict[str, Any]) -> str:
     )  # Release 0.1.0 stored any time it was given.
     when = time.strftime("%b %d %H:%M:%S", time.localtime(at))
     what = dotted(entry["title"], entry["name"])
-    how = entry["explanation"] if entry["kind"] == "problem" else describe(entry)
+    how = entry["explanation"] if entry["kind"] in ("problem", "answer") else describe(entry)
     return f"{when}  {what}\n" + "\n".join(f"    {line}" for line in how.splitlines())

@@ -4,15 +4,16 @@ import asyncio
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from typing import ClassVar, TypeVar
 
 from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
-from textual.screen import ModalScreen
-from textual.widgets import DataTable, Footer, Input, Label, Static
+from textual.widgets import DataTable, Footer, Static
 
 from agent_notify.cli import actions, listing
+from agent_notify.cli.picker_dialogs import Question, Request
 from agent_notify.core.events import BLOCKED
 from agent_notify.core.session import Session
 from agent_notify.errors import UserError
@@ -25,26 +26,6 @@ REFRESH_EVERY = 1.0
 _COLOURS = dict.fromkeys(BLOCKED, "bold yellow") | {"failed": "bold red", "finished": "bold green"}
 _WIDEST = (14, 7, 11, 200, 20)  # For each column. The name takes the room that the others leave.
 _NAME = 3
-
-
-class Question(ModalScreen[str | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [("escape", "dismiss", "Cancel")]
-    DEFAULT_CSS = """
-        Question { align: left bottom; background: transparent; }
-        Question > Label { width: 100%; padding: 0 1; background: $background; }
-    """
-
-    def __init__(self, question: str, suggestion: str) -> None:
-        super().__init__()
-        self._question, self._suggestion = question, suggestion
-
-    def compose(self) -> ComposeResult:
-        yield Label(Text(clean(self._question)))
-        yield Input(self._suggestion, max_length=actions.LONGEST_NAME)
-        yield Label("Enter takes it, and Escape cancels.")
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.dismiss(event.value)
 
 
 class Table(DataTable[Text]):
@@ -64,6 +45,7 @@ class Picker(App[str]):
         #summary { padding: 0 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("a", "answer", "Answer"),
         Binding("d", "dismiss_wait", "Dismiss"),
         Binding("s", "snooze", "Snooze"),
         Binding("r", "rename", "Rename"),
@@ -104,6 +86,20 @@ class Picker(App[str]):
         if session := self._chosen():
             await self._do(lambda history: actions.attend(history, [session], "dismissed"))
             await self._refresh()
+
+    async def action_answer(self) -> None:
+        if not (session := self._chosen()):
+            return
+        if not (found := await self._do(lambda history: actions.open_requests(history, session))):
+            return
+        request = found[0]["request"]
+
+        async def take(choice: str | None) -> None:
+            if choice and (receipt := await self._do(partial(answer, choice=choice))):
+                self.notify(receipt["explanation"], markup=False)
+
+        answer = partial(actions.answer, session=session, request=request, place="pick")
+        self.push_screen(Request(listing.title(session), found[0]), take)
 
     def action_snooze(self) -> None:
         self._ask(

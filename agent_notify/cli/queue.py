@@ -54,10 +54,14 @@ def click(token: str, state: Annotated[Path, typer.Option()]) -> None:
     """What a banner runs when it is clicked. Any web page can open its URL, so it takes a token."""
     from agent_notify.channels.relay import clicks
     from agent_notify.cli import actions
+    from agent_notify.spool import client
     from agent_notify.store.history import History
 
     found = re.fullmatch(r"(?:agent-notify:)?([0-9a-f]{32})/?", token)
     if not found or not (notice := (history := History(state)).notice(found[1])):
+        press = found and client.ask(str(state), "press", None, {"token": found[1]})  # A button.
+        if press and press["status"] in ("answered", "sent"):
+            return
         raise UserError("That notification is not in the history.")
     arrival = clicks.go_to(state, history.terminal(notice.terminal), os.environ)
     say(arrival.message)

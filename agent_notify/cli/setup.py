@@ -48,6 +48,9 @@ def setup(
     inbox: Annotated[
         bool | None, typer.Option(help="Let sessions message each other. Implies --mcp.")
     ] = None,
+    answer: Annotated[
+        bool | None, typer.Option(help="Let you approve, deny or choose from outside the terminal.")
+    ] = None,
     agents: Agents = None,
     dry_run: DryRun = False,
     as_json: JsonFlag = False,
@@ -65,7 +68,7 @@ def setup(
         raise typer.BadParameter("--inbox needs the MCP server. Leave out --no-mcp.")
     flags = {"desktop": desktop, "webhook": webhook, "push": push}
     choice = flow.Choice(
-        frozenset(name for name in flags if flags[name]), mcp, inbox, phone is not None
+        frozenset(name for name in flags if flags[name]), mcp, inbox, phone is not None, answer
     )
     state, settings_file = Path(paths.state_dir()), Path(paths.default_settings_file())
     topic = None if phone is None else phones.choose(settings_file, phone)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from agent_notify.config import values
+from agent_notify.core import offers
 from agent_notify.core.events import KINDS
 from agent_notify.core.notices import CATEGORIES, DETAILS
 from agent_notify.errors import UserError
@@ -32,6 +33,7 @@ _READERS: dict[str, Reader] = {
     "quiet.self_driven": values.flag,
     "webhook.NAME.url": values.url,
     "webhook.NAME.headers.NAME": values.secret,
+    "webhook.NAME.answer": values.one_of(offers.LEVELS),
     "webhook.NAME.after": values.duration,
     **{f"webhook.NAME.{name}": read for name, read in _CHANNEL.items()},
     "push.url": values.http_url,

@@ -80,6 +80,7 @@ class Event:
     title: str = ""
     text: str = ""
     # These are private, and are never stored.
+    asker: str = ""  # Where a hook or plugin waits for an answer to this request. See `hook.asker`.
     cwd: str = ""
     working_folder: str = ""  # Where it works now, if that can differ from the project's folder.
     transcript: str = ""

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from agent_notify.core.events import BLOCKED, KINDS
+from agent_notify.core.offers import Button
 from agent_notify.core.session import session_key
 
 CATEGORIES = ("info", "progress", "attention")
-DETAILS = ("none", "project", "title", "full")
+DETAILS = ("none", "project", "title", "full", "request")
 
 Status = Literal["submitted", "suppressed", "rejected", "unknown"]
 
@@ -18,7 +19,7 @@ class Notice:
 
     token: str  # 32 hex digits that name the notice and reveal nothing.
     at: float
-    kind: str  # One of KINDS or CATEGORIES, or "problem" for a line that only `log` shows.
+    kind: str  # One of KINDS or CATEGORIES. "problem" and "answer" are lines that only `log` shows.
     agent: str = ""
     agent_label: str = ""
     session: str = ""
@@ -38,6 +39,7 @@ class Notice:
     terminal: str = ""  # The name under which the history keeps the terminal that it leads to.
     navigation: str = ""  # For `send`: "available", "unavailable" or "disabled".
     digest: str = ""  # For `send`: a hash of the content, which tells a replay from a conflict.
+    offered: list[str] = field(default_factory=list)  # The channels that got its text or buttons.
     closed: str = ""  # Why its wait ended, once it has.
     # A blocked wait lists the "request_id", "kind" and "text" of each open request, oldest first.
     requests: list[dict[str, str]] = field(default_factory=list)
@@ -105,6 +107,7 @@ class Alert(NamedTuple):
     request_id: str = ""
     clickable: bool = True
     stays: bool = False  # Nobody is there now, so its banner must not time out.
+    buttons: tuple[Button, ...] = ()
 
     @property
     def urgent(self) -> bool:

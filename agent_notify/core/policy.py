@@ -34,6 +34,8 @@ class ChannelRules(NamedTuple):
     is_remote: bool = False  # It reaches the user away from this machine.
     after: float = 0.0  # How long a wait stays on this machine while the user is here.
     remind_after: float | None = None
+    answer: str = "off"  # One of `offers.LEVELS`.
+    room: int = 500  # How many characters of a request it certainly shows.
 
 
 @dataclass
@@ -210,7 +212,9 @@ def _spare_the_pane_in_front(notice: Notice, rules: ChannelRules, facts: Facts) 
 def _send(notice: Notice, delivery: Delivery, rules: ChannelRules, facts: Facts) -> Decision:
     if delivery.handle:
         return Decision("withdraw", "reminder")  # A reminder takes the first banner's place.
-    is_private = rules.detail in ("title", "full")
+    # A request on the phone is meant for when the user has locked the screen and left.
+    is_for_away = rules.is_remote and rules.detail == "request" and notice.is_blocked
+    is_private = rules.detail in ("title", "full", "request") and not is_for_away
     times_out = _times_out(notice, rules)
     if not (is_private or times_out):
         return Decision("send", detail=rules.detail)

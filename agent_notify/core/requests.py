@@ -29,7 +29,8 @@ def open_one(session: Session, event: Event) -> str:
     if not doubt:
         session.requests.pop(UNNAMED, None)
     known = session.requests.get(event.key)
-    if not known or (known.doubt and not doubt):
+    # One that waits for an answer of its own is a new request, even if it reads like the last.
+    if not known or (known.doubt and not doubt) or event.asker:
         session.requests[event.key] = Request(
             actor=event.actor,
             at=event.at,

@@ -38,6 +38,7 @@ class Webhook:
     after: float = 30.0
     detail: str = "none"
     kinds: tuple[str, ...] = KINDS
+    answer: str = "off"
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,7 @@ def _lines(notice: Notice, detail: str) -> list[str]:
         "project": [summary],
         "title": [summary, notice.title],
         "full": [summary, notice.title, notice.text],
+        "request": [summary, notice.title, notice.text],
     }[detail]
 
 

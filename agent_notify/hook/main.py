@@ -8,9 +8,9 @@ import os
 import time
 
 from agent_notify import agents, paths
-from agent_notify.agents.base import Agent, Foreign, Malformed
+from agent_notify.agents.base import Agent, Fields, Foreign, Malformed
 from agent_notify.hook import stdin
-from agent_notify.spool import markers, origin
+from agent_notify.spool import lean_json, markers, origin
 from agent_notify.spool.records import PROBE, Spool
 
 # After each of these events, the worker needs to hear of a frequent one.
@@ -95,7 +95,11 @@ class Hook:
         if event:
             if self.installed and (marker := _MARKERS.get(str(event["type"]))):
                 markers.put(self.spool.state, marker)  # The next event may outrun the worker.
-            self._send({"event": {"at": at} | event, "origin": came_from})
+            event = {"at": at} | event
+            may_wait = "--answer" in self.args and not is_late
+            if may_wait and self._send_and_wait(agent, payload, event, came_from):
+                return 0
+            self._send({"event": event, "origin": came_from})
         session = payload.get("session_id")
         if "--inbox" in self.args and not is_late and agent.inbox and isinstance(session, str):
             from agent_notify.inbox.nudges import Nudges
@@ -103,6 +107,23 @@ class Hook:
             nudges = Nudges(self.spool.state, agent.name, session)
             return agent.inbox.reply(payload, nudges, may_wake="--wake" in self.args)
         return 0
+
+    def _send_and_wait(
+        self, agent: Agent, payload: Fields, event: Fields, came_from: Fields
+    ) -> bool:
+        """Return False, having sent nothing, if the request cannot be answered from outside."""
+        if not (agent.asking and (offer := agent.asking.offer(payload))):
+            return False
+        from agent_notify.hook.asker import Asker
+
+        try:
+            asker = Asker(offer)
+        except OSError:
+            return False
+        self._send({"event": event | {"asker": asker.address}, "origin": came_from})
+        if choice := asker.wait():
+            print(lean_json.dumps(agent.asking.decision(payload, choice)).decode(), flush=True)
+        return True
 
     def _pass_on_probe(self, agent: Agent, tag: str, came_from: dict[str, object]) -> None:
         """Setup and `doctor` send this in place of an event, and wait for the worker's reply."""

@@ -23,6 +23,7 @@ class Choice(NamedTuple):
     mcp: bool | None = None
     inbox: bool | None = None
     phone: bool = False  # It adds webhooks to the other channels.
+    answer: bool | None = None
 
     def after(self, earlier: list[str]) -> list[str]:
         """The grant that these flags make of an earlier one."""
@@ -31,7 +32,8 @@ class Choice(NamedTuple):
             channels = {*channels, "webhook"}
         inbox = self.mcp is not False and ("inbox" in earlier if self.inbox is None else self.inbox)
         mcp = inbox or ("mcp" in earlier if self.mcp is None else self.mcp)
-        extras = {"mcp": mcp, "inbox": inbox}
+        answer = "answer" in earlier if self.answer is None else self.answer
+        extras = {"mcp": mcp, "inbox": inbox, "answer": answer}
         return sorted(channels) + [name for name, is_on in extras.items() if is_on]
 
 
@@ -89,13 +91,25 @@ def _grant(manifest: Manifest, present: list[str], choice: Choice, everyone: boo
         # The grant also narrows for an agent that was wired from a shell with other variables.
         names = [agent for agent in NAMES if agent in present or manifest.grants.get(agent)] or [""]
         # An agent that is found for the first time gets what all the others have.
-        others = [set(grant) for grant in manifest.grants.values() if grant]
-        unclaimed = sorted(set.intersection(*others)) if others else []
-        if "mcp" in unclaimed and any("inbox" in grant for grant in others):
-            unclaimed.append("inbox")  # Only some agents can have that.
+        unclaimed = _common_choice(manifest)
         manifest.grants.pop("", None)
     for agent in names:
         grant = choice.after(manifest.grants.get(agent) or unclaimed)
-        has_inbox = not agent or agents.named(agent).has_inbox
-        manifest.grants[agent] = [name for name in grant if has_inbox or name != "inbox"]
+        manifest.grants[agent] = [name for name in grant if _can_have(agent, name)]
     return [Report(agent, manifest.grants[agent]) for agent in names]
+
+
+def _common_choice(manifest: Manifest) -> list[str]:
+    """What is granted to every agent that can have it."""
+    wired = {agent: grant for agent, grant in manifest.grants.items() if grant}
+    chosen = {name for grant in wired.values() for name in grant}
+    return [
+        name
+        for name in sorted(chosen)
+        if all(name in grant for agent, grant in wired.items() if _can_have(agent, name))
+    ]
+
+
+def _can_have(name: str, grant: str) -> bool:
+    agent = agents.named(name)
+    return not name or {"inbox": agent.has_inbox, "answer": agent.takes_answers}.get(grant, True)

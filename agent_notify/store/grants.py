@@ -7,7 +7,7 @@ from agent_notify.errors import UserError
 from agent_notify.store import manifest
 
 CHANNELS = frozenset({"desktop", "webhook", "push"})
-GRANTS = CHANNELS | {"mcp", "inbox"}
+GRANTS = CHANNELS | {"mcp", "inbox", "answer"}
 
 
 def of(state: Path, agent: str, installed: bool) -> frozenset[str]:

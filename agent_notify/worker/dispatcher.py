@@ -20,6 +20,7 @@ from agent_notify.store import logins
 from agent_notify.store.history import History
 from agent_notify.system import probes
 from agent_notify.system.threads import in_thread
+from agent_notify.worker.answering.buttons import Buttons
 from agent_notify.worker.locator import Locator
 from agent_notify.worker.preferences import Preferences
 from agent_notify.worker.secrets import Secrets
@@ -32,10 +33,12 @@ class Dispatcher:
         preferences: Preferences,
         locator: Locator,
         secrets: Secrets,
+        buttons: Buttons,
         clock: Callable[[], float],
     ) -> None:
         self._history, self._preferences = history, preferences
         self._locator, self._secrets, self._clock = locator, secrets, clock
+        self._buttons = buttons
         self._failing: set[str] = set()  # The channels whose last attempt was rejected.
 
     async def dispatch(self, delivery: Delivery, crowding: float) -> None:
@@ -104,6 +107,7 @@ class Dispatcher:
         terminal = await self._locator.terminal(notice.terminal)
         alert = wording.alert(notice, decision.detail)._replace(stays=decision.stays)
         channel = channel.for_session(self._secrets.of(notice))
+        alert = await self._buttons.add(alert, notice, channel, decision.detail)
         outcome = await channel.send(alert, terminal, partial(self._claim, delivery))
         # The claim fails if the wait has ended, or if another login has taken the delivery.
         facts.outcome = outcome or wording.suppressed("answered")

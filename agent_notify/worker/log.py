@@ -13,11 +13,11 @@ class Log:
         self._history, self._login, self._clock = history, login, clock
 
     def suppressed(self, notice: Notice, reason: str) -> None:
-        self._add(notice, wording.suppressed(reason))
+        self.add(notice, wording.suppressed(reason))
 
     def problem(self, text: str) -> None:
         notice = Notice(new_token(), self._clock(), "problem", title="Problem")
-        self._add(notice, Outcome("rejected", "problem", text))
+        self.add(notice, Outcome("rejected", "problem", text))
 
     def problem_once(self, text: str, occasion: object) -> None:
         if self._history.is_new("problems", f"{occasion} {text}", self._clock()):
@@ -27,7 +27,7 @@ class Log:
         """This is for a problem that comes again with every event, and would fill the log."""
         self.problem_once(text, occasion=self._clock() // 3600)
 
-    def _add(self, notice: Notice, outcome: Outcome) -> None:
+    def add(self, notice: Notice, outcome: Outcome) -> None:
         line = Delivery(notice.token, "all", self._login, notice.at, due=None)
         line.take_outcome(outcome)
         self._history.save_notice(notice, [line])

@@ -14,6 +14,10 @@ from agent_notify.channels.desktop.banners import Banners
 from agent_notify.spool.records import Spool
 from agent_notify.store.history import History
 from agent_notify.worker.announcer import Announcer
+from agent_notify.worker.answering.answerables import Answerables
+from agent_notify.worker.answering.buttons import Buttons
+from agent_notify.worker.answering.phones import Phones
+from agent_notify.worker.answering.queries import AnswerQueries
 from agent_notify.worker.backlog import Backlog
 from agent_notify.worker.dispatcher import Dispatcher
 from agent_notify.worker.expo_tickets import ExpoTickets
@@ -87,19 +91,38 @@ class Pipeline:
         )
         unread = UnreadMessages(history, scheduler, login, clock)
         mirror = Mirror(history, preferences, tracker, scheduler, locator, log, clock)
+        self.answerables = answerables = Answerables(tracker, preferences, log, tasks, clock)
+        phones = Phones(answerables, log, tasks)
 
         self._sources: list[Source] = [
-            SpoolSource(spool, history, tracker, queries, unread, locator, secrets, log, tasks),
-            ReactionSource(self._reactions, banners, history, tracker, locator, secrets, tasks),
+            SpoolSource(
+                spool,
+                history,
+                tracker,
+                queries,
+                AnswerQueries(answerables, tracker),
+                answerables,
+                unread,
+                locator,
+                secrets,
+                log,
+                tasks,
+            ),
+            ReactionSource(
+                self._reactions, banners, history, tracker, answerables, locator, secrets, tasks
+            ),
+            phones,
             Listener(history, paired, mirror, secrets, log, tasks, login),
             Attendant(outbox, tracker, locator, secrets, tasks),
         ]
-        dispatcher = Dispatcher(history, preferences, locator, secrets, clock)
+        buttons = Buttons(history, answerables, phones)
+        dispatcher = Dispatcher(history, preferences, locator, secrets, buttons, clock)
         self._backlog = Backlog(history, dispatcher, tasks, login)
         self._stages: list[Stage] = [
             Upkeep(history, preferences, scheduler, tracker, spool),
             *self._sources,
             tracker,
+            answerables,
             Visits(tracker, locator, tasks, clock),
             unread,
             self._backlog,
@@ -115,13 +138,15 @@ class Pipeline:
         return min((due for due in times if due is not None), default=None)
 
     def is_busy(self) -> bool:
-        return bool(self.tasks.running) or any(each.needs_the_worker() for each in self._sources)
+        keepers = [*self._sources, self.answerables]
+        return bool(self.tasks.running) or any(each.needs_the_worker() for each in keepers)
 
     def withdraw_everything(self) -> None:
         self.tracker.end(self.tracker.sessions.values(), quit=True)
         self._backlog.tick(self._clock())
 
     async def aclose(self) -> None:
+        self.answerables.close()
         await self.tasks.finish()
         await self.banners.close()
         self.history.db.close()

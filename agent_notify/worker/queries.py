@@ -52,7 +52,7 @@ class Queries:
         self._tracker, self._locator, self._log, self._login = tracker, locator, log, login
         self._secrets, self._wake, self._clock = secrets, wake, clock
 
-    async def answer(self, query: Json, origin: Origin) -> Json:
+    async def reply(self, query: Json, origin: Origin) -> Json:
         if query["name"] == "probe":
             return {"granted": bool(self._preferences.grant(query["agent"], installed=True))}
         if query["name"] in ("visited", "dismissed"):

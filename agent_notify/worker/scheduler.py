@@ -33,6 +33,11 @@ class Scheduler:
         if not told:
             return token
         before, after = self._as_shown(told), self._as_shown(revised)
+        # An alert with a request's own text or buttons never passes to another request.
+        if told.request_id not in (each["request_id"] for each in revised.requests):
+            before = {name: shown for name, shown in before.items() if name not in told.offered}
+        else:
+            revised.offered = told.offered
         if before == after:
             same = replace(told, requests=revised.requests)
             self._history.save_notice(same.for_kinds((told.kind,)))
@@ -73,5 +78,6 @@ class Scheduler:
         for name, channel in self._preferences.channels(notice.agent).items():
             told = notice.for_kinds(channel.rules.kinds)
             if told.kind in channel.rules.kinds:
-                shown[name] = (told.kind, told.text if channel.rules.detail == "full" else "")
+                has_text = channel.rules.detail in ("full", "request")
+                shown[name] = (told.kind, told.text if has_text else "")
         return shown

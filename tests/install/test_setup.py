@@ -331,6 +331,7 @@ def test_the_plugin_is_told_how_it_was_installed(account, home):
     [line] = [line for line in lines if line.startswith("const INSTALL = ")]
     values = {"command": f"~/{paths.LINKS}/agent-notify", "state": f"~/{paths.LINKS}/opencode"}
     assert json.loads(line.partition("=")[2]) == values | {
+        "answer": False,
         "agent": "opencode",
         "mcp": True,
         "inbox": False,

@@ -105,6 +105,13 @@ class Desktop:
         done = self.home.call(need("xdotool"), *find, *press, env=self.env)
         assert done.returncode == 0, done.stderr
 
+    def press(self, label):
+        """Presses a button of the top banner. dunst has them in a menu, which dmenu shows."""
+        self.home.call(need("dunstctl"), "context", env=self.env)
+        find = ["search", "--sync", "--onlyvisible", "--class", "dmenu", "sleep", "0.2"]
+        self.home.call(need("xdotool"), *find, env=self.env)
+        self.home.call(need("xdotool"), "type", f"#{label} \r", env=self.env)
+
     def start_daemon(self):
         command = [need("dunst"), *self._options]
         self.daemon = self.home.spawn(*command, env=self.env, stderr=subprocess.DEVNULL)

@@ -10,7 +10,9 @@ import pytest
 
 from agent_notify.channels import desktop
 from agent_notify.channels.desktop.windows import native, registry
+from agent_notify.channels.desktop.windows.toast import xml as toast_xml
 from agent_notify.core.notices import Alert
+from agent_notify.core.offers import Button
 from tests.rig.desktop import checks
 from tests.windows import winrt_stand_in
 
@@ -110,3 +112,12 @@ def test_unregister_takes_our_keys_and_toasts_and_no_others(home, centre, send):
     for path in (registry.SENDER, registry.SCHEME, registry.SETTINGS):
         with pytest.raises(FileNotFoundError):
             winreg.OpenKey(winreg.HKEY_CURRENT_USER, path)
+
+
+def test_a_button_opens_our_url_with_its_own_token():
+    alert = MESSAGE._replace(buttons=(Button('"<Deny>', "b" * 32),))
+    [action] = ElementTree.fromstring(toast_xml(alert, True)).iter("action")
+    assert (action.get("content"), action.get("arguments")) == (
+        '"<Deny>',
+        f"agent-notify:{'b' * 32}",
+    )

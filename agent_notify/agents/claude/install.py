@@ -35,6 +35,7 @@ EVENTS: dict[str, tuple[int, ...]] = {
 AFTER_A_CALL = {"PostToolUse", "PostToolUseFailure", "PostToolBatch"}
 # Earlier releases ignore `args`. On Windows they run hooks in Git Bash.
 EXEC_FORM = (2, 1, 139)
+LONGEST_WAIT = 86_400  # After this many seconds only the dialog can take the answer.
 MANAGED_FOLDERS = {
     "darwin": "/Library/Application Support/ClaudeCode",
     "win32": r"C:\Program Files\ClaudeCode",
@@ -69,6 +70,8 @@ def _hooks(install: Install) -> dict[str, list[dict[str, Any]]]:
         for event, since in EVENTS.items()
         if release() >= since
     }
+    if "answer" in install.grant and "PermissionRequest" in hooks:
+        hooks["PermissionRequest"] = [_handler(install, "--answer") | {"timeout": LONGEST_WAIT}]
     return hooks | (_inbox_hooks(install) if "inbox" in install.grant else {})
 
 

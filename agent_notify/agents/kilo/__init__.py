@@ -2,4 +2,4 @@
 
 from agent_notify.agents.base import Agent
 
-AGENT = Agent("kilo", "Kilo")
+AGENT = Agent("kilo", "Kilo", takes_answers=True)

@@ -2,4 +2,4 @@
 
 from agent_notify.agents.base import Agent
 
-AGENT = Agent("opencode", "OpenCode", has_inbox=True)
+AGENT = Agent("opencode", "OpenCode", has_inbox=True, takes_answers=True)

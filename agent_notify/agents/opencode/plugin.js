@@ -1,8 +1,11 @@
 // agent-notify's plugin for OpenCode V1 and V2, and for Kilo, a fork of V1. `agent-notify setup`
 // writes this file and `agent-notify remove` deletes it. It filters events and pipes them to the
-// hook. If setup was asked to, it also registers the MCP server and tells sessions of messages.
+// hook. If setup was asked to, it also registers the MCP server, tells sessions of messages, and
+// takes answers to their requests.
 import { spawn } from "node:child_process"
+import { randomBytes } from "node:crypto"
 import fs from "node:fs"
+import net from "node:net"
 import os from "node:os"
 import path from "node:path"
 
@@ -19,6 +22,7 @@ const shared = (globalThis[Symbol.for("agent-notify")] ??= {
   seen: new Set(), // event ids
   sessions: new Map(), // id -> { parentID, directory, title }
   turns: new Map(), // id of a busy session -> what its turn has shown so far
+  asked: new Map(), // id of an open request for permission -> its session's id
   queue: Promise.resolve(),
   clock: 0,
 })
@@ -88,9 +92,107 @@ function tell(host, id, event, details) {
     const { directory = host.directory, title } = root
     const child = root.id === id ? undefined : id
     const source = { session: root.id, child, directory, title, headless, pid: process.pid }
-    await within(1000, pipe({ event, at, ...source, ...details }))
+    await within(1000, pipe({ event, at, ...source, ...(await details) }))
   }
   shared.queue = shared.queue.then(send).catch(() => {})
+}
+
+// Waits for the worker to bring an answer, as hook/asker.py describes. Resolves to its address.
+function listenForAnswer(offer, take) {
+  const [password, proof] = [0, 1].map(() => randomBytes(16).toString("hex"))
+  const server = net.createServer((worker) => {
+    worker.on("error", () => {}).unref()
+    worker.once("data", (first) => {
+      if (`${first}` !== `${password}\n`) return worker.destroy()
+      server.close()
+      worker.write(`${JSON.stringify({ proof, ...offer, text: offer.text.slice(0, 20000) })}\n`)
+      worker.once("data", async (choice) => {
+        worker.end(`${await take(`${choice}`.trim()).catch(() => "too_late")}\n`)
+      })
+    })
+  })
+  setTimeout(() => server.listening && server.close(), 15000).unref()
+  return new Promise((resolve) => {
+    server.on("error", () => resolve())
+    server.listen(0, "127.0.0.1", () => resolve(`${server.address().port} ${password} ${proof}`))
+    server.unref()
+  })
+}
+
+// Tells of a request. `answerable` gives its offer and what takes the choice, or else nothing.
+function ask(host, id, kind, details, answerable) {
+  const withAsker = async () => {
+    const found = INSTALL.answer && !headless && answerable()
+    return { ...details, asker: found ? await within(1000, listenForAnswer(...found)) : undefined }
+  }
+  tell(host, id, kind, withAsker().catch(() => details))
+}
+
+function noteInput(turn, call, input) {
+  if (INSTALL.answer && input) (turn.inputs ??= new Map()).set(call, input)
+}
+
+function answerableApproval(host, id, data) {
+  // The request itself has only patterns, which leave out much of what the call would do.
+  const input = shared.turns.get(id)?.inputs?.get(data.tool?.callID ?? data.source?.id)
+  const { command, description, ...rest } = input ?? data.metadata ?? {}
+  const name = data.permission ?? data.action
+  const isCommand = ["bash", "shell"].includes(name) && typeof command === "string"
+  const more = Object.keys(rest).length ? JSON.stringify(rest) : ""
+  const whole = JSON.stringify({ for: data.patterns ?? data.resources, ...(input ?? data.metadata) })
+  const text = isCommand ? `${name}${more}: ${command}` : `${name}: ${whole}`
+  const offer = { text, is_whole: isCommand || !!input, denies_all: true }
+  const take = async (choice) => {
+    if (!shared.asked.has(data.id) || !shared.turns.has(id)) return "too_late"
+    const hasOthers = [...shared.asked].some(([other, whose]) => whose === id && other !== data.id)
+    if (choice !== "approve" && (choice !== "deny" || hasOthers)) return "failed"
+    const denial = { reply: "reject", message: "The user denied this request." }
+    await host.permit(id, data.id, choice === "approve" ? { reply: "once" } : denial)
+    return "answered"
+  }
+  return [offer, take]
+}
+
+function answerableQuestion(count, text, options, choose) {
+  if (count !== 1 || !options?.length || !choose) return
+  const take = async (choice) => {
+    if (!options[choice - 1]) return "failed"
+    await choose(options[choice - 1])
+    return "answered"
+  }
+  return [{ text: `${text}`, options: options.map(({ label }) => label) }, take]
+}
+
+// V2 lets a plugin answer no form, and only its shared service has an address to send one to.
+function replyToForm(id, form, { value }) {
+  const route = `/api/session/${id}/form/${form.id}/reply`
+  const body = JSON.stringify({ answer: { [form.fields[0].key]: value } })
+  const options = { stdio: "ignore", windowsHide: true }
+  return new Promise((resolve, reject) => {
+    const child = spawn(process.execPath, ["api", "POST", route, "--data", body], options)
+    child.on("error", reject).on("exit", (code) => (code === 0 ? resolve() : reject()))
+  })
+}
+
+function askApproval(host, id, data) {
+  shared.asked.set(data.id, id)
+  const details = { id: data.id, text: data.permission ?? data.action }
+  ask(host, id, "approval", details, () => answerableApproval(host, id, data))
+}
+
+function askQuestion(host, id, data) {
+  const { question, options, multiple } = data.questions?.[0] ?? {}
+  const choose = !multiple && ((option) => host.choose(data.id, option.label))
+  const answerable = () => answerableQuestion(data.questions.length, question, options, choose)
+  ask(host, id, "question", { id: data.id, text: question }, answerable)
+}
+
+function askForm(host, id, form) {
+  const { description, options, type } = form.fields?.[0] ?? {}
+  const isAnswerable = type === "string" && process.argv.includes("--service")
+  const choose = isAnswerable && ((option) => replyToForm(id, form, option))
+  const answerable = () => answerableQuestion(form.fields.length, description, options, choose)
+  ask(host, id, "question", { id: form.id, text: description }, answerable)
 }
 
 function begin(host, id) {
@@ -100,6 +202,7 @@ function begin(host, id) {
 
 function end(host, id, event, details) {
   shared.turns.delete(id)
+  for (const [request, whose] of shared.asked) if (whose === id) shared.asked.delete(request)
   tell(host, id, event, details)
 }
 
@@ -155,16 +258,17 @@ function handle(host, event) {
     case "session.deleted":
       return end(host, id, "deleted")
     case "permission.asked":
-      return tell(host, id, "approval", { id: data.id, text: data.permission ?? data.action })
+      return askApproval(host, id, data)
     case "question.asked":
-      return tell(host, id, "question", { id: data.id, text: data.questions?.[0]?.question })
+      return askQuestion(host, id, data)
     case "form.created":
-      return tell(host, id, "question", { id: data.form.id, text: data.form.fields?.[0]?.description })
+      return askForm(host, id, data.form)
     case "permission.replied":
     case "question.replied":
     case "question.rejected":
     case "form.replied":
     case "form.cancelled":
+      shared.asked.delete(data.requestID)
       return tell(host, id, "answered", { id: data.requestID ?? data.id })
 
     // V1
@@ -177,11 +281,14 @@ function handle(host, event) {
     case "message.updated":
       return data.info.role === "assistant" && !data.info.summary && noteMessage(host, id, turn, data.info)
     case "message.part.updated":
+      noteInput(turn, data.part.callID, data.part.state?.status === "running" && data.part.state.input)
       return AGENT === "kilo" && noteKiloTool(host, id, turn, data.part)
 
     // V2
     case "session.execution.started":
       return begin(host, id)
+    case "session.tool.called":
+      return noteInput(turn, data.id, data.input)
     case "session.compaction.started":
       return (turn.compacted = true)
     case "session.step.started":
@@ -309,7 +416,11 @@ export default {
       const body = { ...choice, noReply: !wake, parts: [{ type: "text", text, synthetic: true }] }
       await ctx.client.session[wake ? "promptAsync" : "prompt"]({ path: { id }, body })
     }
-    const host = { lookUp, say, directory: ctx.directory, sessions: new Set() }
+    // The client's own method cannot give a reason, and without one a denial ends the turn.
+    const post = (url, body) => ctx.client._client.post({ url, body, throwOnError: true })
+    const permit = (_, request, body) => post(`/permission/${request}/reply`, body)
+    const choose = (request, label) => post(`/question/${request}/reply`, { answers: [[label]] })
+    const host = { lookUp, say, permit, choose, directory: ctx.directory, sessions: new Set() }
     const watcher = watchInbox(host)
     const dispose = () => (watcher?.close(), flush())
     return { event: async ({ event }) => receive(host, event), dispose, ...hooksV1(host) }
@@ -320,7 +431,9 @@ export default {
     if (!ctx.event?.subscribe || !isForThisProgram) return
     const lookUp = async (sessionID) => ctx.session.get({ sessionID })
     const say = (sessionID, text, resume) => ctx.session.synthetic({ sessionID, text, resume })
-    const host = { lookUp, say, directory: ctx.location?.directory, sessions: new Set() }
+    const permit = (sessionID, requestID, { reply, message }) =>
+      ctx.permission.reply({ sessionID, requestID, decision: reply, message })
+    const host = { lookUp, say, permit, directory: ctx.location?.directory, sessions: new Set() }
     const watcher = watchInbox(host)
     const stop = new AbortController()
     const listen = async () => {

@@ -19,7 +19,9 @@ def connect(state: Path, on_reaction: OnReaction) -> Backend:
         from agent_notify.channels.desktop.windows.native import Windows
 
         return Chain(Windows(state))
-    return Chain(*(_on_macos(state) if sys.platform == "darwin" else _on_linux(on_reaction)))
+    if sys.platform == "darwin":
+        return Chain(*_on_macos(state, on_reaction))
+    return Chain(*_on_linux(on_reaction))
 
 
 def register(state: Path, dry_run: bool) -> list[str]:
@@ -51,12 +53,12 @@ def _on_linux(on_reaction: OnReaction) -> Iterator[Backend]:
         yield Linux(address, on_reaction)
 
 
-def _on_macos(state: Path) -> Iterator[Backend]:
+def _on_macos(state: Path, on_reaction: OnReaction) -> Iterator[Backend]:
     from agent_notify.channels.desktop.macos import osascript, terminal_notifier
 
     # These come first, as only their banners can be clicked.
-    yield terminal_notifier.TerminalNotifier(state, is_our_copy=True)
-    yield terminal_notifier.TerminalNotifier(state, is_our_copy=False)
+    yield terminal_notifier.TerminalNotifier(state, on_reaction, is_our_copy=True)
+    yield terminal_notifier.TerminalNotifier(state, on_reaction, is_our_copy=False)
     if getattr(sys, "_framework", ""):  # Only a framework build of Python runs from a bundle.
         from agent_notify.channels.desktop.macos.bundle import Bundle
 

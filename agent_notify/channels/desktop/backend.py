@@ -22,10 +22,10 @@ TIED = " tied"
 
 
 class Reaction(NamedTuple):
-    """The user clicked a banner, or closed it by hand."""
+    """The user clicked a banner, closed it by hand, or pressed one of its buttons."""
 
-    token: str
-    what: Literal["clicked", "closed"]
+    token: str  # The banner's, or the button's.
+    what: Literal["clicked", "closed", "pressed"]
     activation: str = ""  # With this token from the click, Wayland lets a window be raised.
 
 

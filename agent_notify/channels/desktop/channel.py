@@ -1,6 +1,7 @@
 """Shows a banner, or writes to the terminal where a banner certainly cannot be had."""
 
 import asyncio
+import sys
 
 from agent_notify import terminals
 from agent_notify.channels.base import Channel, Claim
@@ -9,6 +10,7 @@ from agent_notify.channels.desktop.banners import Banners
 from agent_notify.core.checks import Check
 from agent_notify.core.events import KINDS
 from agent_notify.core.notices import Alert, Outcome
+from agent_notify.core.offers import APPROVE
 from agent_notify.core.policy import ChannelRules
 from agent_notify.core.settings import Desktop
 from agent_notify.core.terminal import Terminal
@@ -16,6 +18,7 @@ from agent_notify.system import presence
 from agent_notify.system.threads import in_thread
 
 ABSENT = ("no_desktop", "no_bus", "no_daemon")  # These refusals mean that there is no desktop.
+ROOM = 160 if sys.platform == "linux" else 80  # A banner shows at least this much of a request.
 DETACHED = Outcome(
     "rejected",
     "no_terminal",
@@ -30,7 +33,11 @@ class DesktopChannel(Channel):
     def __init__(self, settings: Desktop, banners: Banners) -> None:
         self._settings, self._banners = settings, banners
         self.rules = ChannelRules(
-            settings.kinds, settings.detail, remind_after=settings.remind_after
+            settings.kinds,
+            settings.detail,
+            remind_after=settings.remind_after,
+            answer=APPROVE,
+            room=ROOM,
         )
 
     async def ready(self) -> Outcome | None:

@@ -6,13 +6,13 @@ from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from agent_notify.channels import http
+from agent_notify.channels.ntfy import SILENCE
 from agent_notify.channels.relay import envelope
 from agent_notify.channels.relay.envelope import Direction
 from agent_notify.core.notices import Outcome
 from agent_notify.fields import pick, text
 from agent_notify.store.pairings import Pairing
 
-SILENCE = 100.0  # The server sends a line at least every 45 seconds.
 LOW_QUOTA = 50  # The rest of the day's messages are kept for blocked waits.
 RELAYED = Outcome("submitted", "relayed")
 QUOTA_SPENT = Outcome(

@@ -7,6 +7,7 @@ from agent_notify.channels.desktop.banners import Banners
 from agent_notify.channels.relay import clicks
 from agent_notify.store.history import History
 from agent_notify.system.threads import in_thread
+from agent_notify.worker.answering.answerables import Answerables
 from agent_notify.worker.locator import Locator
 from agent_notify.worker.secrets import Secrets
 from agent_notify.worker.tasks import Tasks
@@ -20,6 +21,7 @@ class ReactionSource:
         banners: Banners,
         history: History,
         tracker: Tracker,
+        answerables: Answerables,
         locator: Locator,
         secrets: Secrets,
         tasks: Tasks,
@@ -27,11 +29,13 @@ class ReactionSource:
         """`reactions` is where the backend puts what the user does to a banner."""
         self._reactions, self._banners, self._history = reactions, banners, history
         self._tracker, self._locator, self._tasks = tracker, locator, tasks
-        self._secrets = secrets
+        self._answerables, self._secrets = answerables, secrets
 
     def tick(self, now: float) -> None:
         while self._reactions:
             token, what, activation = self._reactions.popleft()
+            if what == "pressed":
+                self._tasks.start(self._press(token))
             if not (notice := self._history.notice(token)):
                 continue
             if what == "clicked":
@@ -41,6 +45,9 @@ class ReactionSource:
 
     def needs_the_worker(self) -> bool:
         return self._banners.backend.showing()
+
+    async def _press(self, token: str) -> None:
+        await self._answerables.press(token, "desktop")
 
     async def _go_to(self, terminal: str, activation: str) -> None:
         found, proxies = await self._locator.terminal(terminal), self._secrets.latest

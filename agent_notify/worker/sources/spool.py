@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from agent_notify import files
 from agent_notify.core.events import Event, Origin
+from agent_notify.core.session import Session
 from agent_notify.spool import records
 from agent_notify.spool.reading import Record, is_newer, read
 from agent_notify.spool.records import Spool
@@ -14,6 +15,8 @@ from agent_notify.store.history import History
 from agent_notify.store.stored_json import build
 from agent_notify.system import programs
 from agent_notify.text import clean
+from agent_notify.worker.answering.answerables import Answerables
+from agent_notify.worker.answering.queries import ABOUT_ANSWERS, AnswerQueries
 from agent_notify.worker.locator import Locator
 from agent_notify.worker.log import Log
 from agent_notify.worker.queries import Queries
@@ -40,6 +43,8 @@ class SpoolSource:
         history: History,
         tracker: Tracker,
         queries: Queries,
+        answer_queries: AnswerQueries,
+        answerables: Answerables,
         unread: UnreadMessages,
         locator: Locator,
         secrets: Secrets,
@@ -49,6 +54,7 @@ class SpoolSource:
         self._spool, self._history, self._tracker, self._queries = spool, history, tracker, queries
         self._unread, self._locator, self._log, self._tasks = unread, locator, log, tasks
         self._secrets, self._had_records = secrets, False
+        self._answer_queries, self._answerables = answer_queries, answerables
         self._rolled_back: set[str] = set()
 
     def tick(self, now: float) -> None:
@@ -68,7 +74,7 @@ class SpoolSource:
                 self._take_or_drop(path, record)
         for path, record in pending.items():
             if files.delete(path) and "query" in record:
-                self._tasks.start(self._answer(path, record))
+                self._tasks.start(self._reply(path, record))
 
     def needs_the_worker(self) -> bool:
         return self._had_records
@@ -113,12 +119,18 @@ class SpoolSource:
         session = self._tracker.take(event, origin, record["installed"])
         if session:
             self._secrets.note(session.key, origin.secrets)
+        if event.type == "request_opened":
+            self._answerables.note(session or Session(event.agent, event.session), event)
         if session and event.type in _LOCATING:
             at_prompt = event.type == "prompted"
             self._locator.locate(session.key, session.origin, session.cwd, at_prompt)
 
-    async def _answer(self, path: str, record: Record) -> None:
-        reply = await self._queries.answer(record["query"], build(Origin, record["origin"]))
+    async def _reply(self, path: str, record: Record) -> None:
+        query, origin = record["query"], build(Origin, record["origin"])
+        if query["name"] in ABOUT_ANSWERS:
+            reply = await self._answer_queries.reply(query["name"], query["fields"], origin)
+        else:
+            reply = await self._queries.reply(query, origin)
         records.write(records.reply_to(path), reply)
 
 

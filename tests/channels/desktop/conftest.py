@@ -22,11 +22,12 @@ class Sender:
     def __init__(self, state):
         self._runner = asyncio.Runner()
         self.run = self._runner.run
-        self.clicks, self.closes = [], []
-        self.backend = connect(state, self._on_reaction)
+        self.reactions = []
+        self.backend = connect(state, self.reactions.append)
 
-    def _on_reaction(self, reaction):
-        (self.clicks if reaction.what == "clicked" else self.closes).append(reaction.token)
+    @property
+    def clicks(self):
+        return [each.token for each in self.reactions if each.what == "clicked"]
 
     def ready(self):
         return self.run(self.backend.ready())

@@ -8,6 +8,8 @@ import pytest
 
 from agent_notify.channels import desktop
 from agent_notify.channels.desktop.macos import app
+from agent_notify.core.notices import Alert
+from agent_notify.core.offers import Button
 from tests.rig.desktop import checks
 
 # Each stand-in notes its call, and fails if a file named for its first argument says so.
@@ -144,3 +146,14 @@ def test_a_dry_run_makes_nothing_and_remove_takes_it_all(home, mac):
     desktop.unregister(home.state)
     assert mac.calls() == ["terminal-notifier -remove ALL", "lsregister -u agent-notify.app"]
     assert list(home.state.iterdir()) == []
+
+
+def test_the_copy_has_buttons_and_reports_a_press(home, mac, new_sender):
+    mac.brew()
+    mac.setup()
+    app.binary(mac.app).write_text('#!/bin/sh\ncase "$*" in *"-action Deny "*) echo Deny ;; esac')
+    sender = new_sender()
+    assert sender.ready() is None
+    alert = Alert("Asks", "shop", "approval", "a" * 32, buttons=(Button("Deny", "b" * 32),))
+    sender.run(sender.backend.show(alert, clickable=True))
+    assert sender.reactions == [("b" * 32, "pressed", "")]

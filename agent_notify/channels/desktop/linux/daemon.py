@@ -55,10 +55,11 @@ class Daemon:
     async def post(self, alert: Alert, clickable: bool) -> int:
         """The daemon's id for the banner."""
         body = self._distinct_body(alert)
+        buttons = [part for each in alert.buttons for part in (each.token, each.label)]
         fields = (
             *(APP, 0, hints.ICON.as_uri(), alert.title),
             html.escape(body, quote=False) if self._takes_markup else body,
-            GO_THERE if clickable and self.takes_clicks else [],
+            [*GO_THERE, *buttons] if clickable and self.takes_clicks else [],
             hints.for_banner(self.product, clickable, is_wait=alert.kind in KINDS),
             NEVER_EXPIRES if alert.stays or alert.kind in BLOCKED else USUAL_TIME,
         )
@@ -90,8 +91,8 @@ class Daemon:
                 self._on_closed(banner, reason)
             case "ActivationToken", [banner, activation]:
                 self._activation = banner, activation
-            case "ActionInvoked", [banner, _]:
-                self._on_click(banner)
+            case "ActionInvoked", [banner, action]:
+                self._on_click(banner, action)
 
     def _distinct_body(self, alert: Alert) -> str:
         """Daemons merge or refuse a banner with the text of another, so such a wait is numbered.
@@ -117,11 +118,14 @@ class Daemon:
         if (alert := self.forget(banner)) and reason == CLOSED_BY_USER:
             self._on_reaction(Reaction(alert.token, "closed"))
 
-    def _on_click(self, banner: int) -> None:
+    def _on_click(self, banner: int, action: str) -> None:
         if not (alert := self.forget(banner)):
             return
         activation = self._activation[1] if self._activation[0] == banner else ""
-        self._on_reaction(Reaction(alert.token, "clicked", activation))
+        if any(action == button.token for button in alert.buttons):
+            self._on_reaction(Reaction(action, "pressed"))
+        else:
+            self._on_reaction(Reaction(alert.token, "clicked", activation))
         if self.product == hints.PLASMA:  # It keeps a resident banner after its click.
             close = request(self.owner, "CloseNotification", "u", banner)
             close.flags = MessageFlag.NO_REPLY_EXPECTED

@@ -13,6 +13,8 @@ from agent_notify.channels.desktop.backend import (
     REFUSED,
     SHOW_WITHIN,
     Backend,
+    OnReaction,
+    Reaction,
     broken,
     click_command,
     submitted,
@@ -24,6 +26,7 @@ from agent_notify.paths import APP
 from agent_notify.system import programs
 
 _PROMPT_WITHIN = 120.0
+_PRESS_WITHIN = 86_400
 
 UNCONFIRMED = Check(
     "desktop",
@@ -38,8 +41,8 @@ _FAILURES = {1: REFUSED, 2: REFUSED, 5: REFUSED}
 
 
 class TerminalNotifier(Backend):
-    def __init__(self, state: Path, is_our_copy: bool) -> None:
-        self._state, self._is_our_copy = state, is_our_copy
+    def __init__(self, state: Path, on_reaction: OnReaction, is_our_copy: bool) -> None:
+        self._state, self._on_reaction, self._is_our_copy = state, on_reaction, is_our_copy
         self._unusable = False
         self._posting: set[asyncio.Task[Outcome]] = set()
 
@@ -52,11 +55,11 @@ class TerminalNotifier(Backend):
 
     async def show(self, alert: Alert, clickable: bool) -> Outcome:
         # The first banner waits on the permission prompt, so being late is no reason to kill it.
-        task = asyncio.create_task(self._post(alert, clickable))
+        task = asyncio.create_task(self._post(alert, clickable), name=alert.token)
         self._posting.add(task)
         task.add_done_callback(self._posting.discard)
         await asyncio.wait([task], timeout=SHOW_WITHIN)
-        outcome = task.result() if task.done() else NO_ANSWER
+        outcome = task.result() if task.done() and not task.cancelled() else NO_ANSWER
         if outcome.status == "rejected":
             return outcome
         return outcome._replace(handle=self.handle_for(alert))
@@ -64,6 +67,8 @@ class TerminalNotifier(Backend):
     async def withdraw(self, handle: str) -> None:
         name, _, token = handle.partition(" ")
         if name == self.name:
+            for task in [each for each in self._posting if each.get_name() == token]:
+                task.cancel()
             with suppress(OSError):
                 await self._run("-remove", f"{APP}-{token}", within=SHOW_WITHIN)
 
@@ -103,13 +108,22 @@ class TerminalNotifier(Backend):
         if clickable:
             command = shlex.join([*click_command(self._state), alert.token])
             options += ["-execute", _literal(command)]
+        # All banners share one set of buttons, so only those that mean the same on each are used.
+        buttons = dict(alert.buttons) if self._is_our_copy and alert.kind == "approval" else {}
+        if buttons:  # It then waits, and prints the one that was pressed.
+            options += ["-action", ",".join(buttons), "-timeout", str(_PRESS_WITHIN)]
         try:
-            code, _ = await self._run(*options, within=_PROMPT_WITHIN)
+            within = _PROMPT_WITHIN + (_PRESS_WITHIN if buttons else 0)
+            code, said = await self._run(*options, within=within)
         except TimeoutError:
             return NO_ANSWER
         except OSError:
             self._unusable = True  # Such as an Intel build on a Mac without Rosetta.
             return NO_DESKTOP
+        if said in buttons:
+            self._on_reaction(Reaction(buttons[said], "pressed"))
+        elif said == "@ACTIONCLICKED":
+            self._on_reaction(Reaction(alert.token, "clicked"))
         if code == _NOT_AUTHORISED:
             return self._not_allowed()
         return _FAILURES.get(code, NO_ANSWER) if code else submitted()

@@ -25,5 +25,13 @@ def xml(alert: Alert, clickable: bool) -> str:
         f'<toast duration="{duration}" activationType="protocol" launch="{launch}">'
         '<visual><binding template="ToastGeneric">'
         f"<text>{escape(alert.title)}</text><text>{escape(alert.body)}</text>"
-        '</binding></visual><audio silent="true"/></toast>'
+        f'</binding></visual>{_actions(alert) if clickable else ""}<audio silent="true"/></toast>'
     )
+
+
+def _actions(alert: Alert) -> str:
+    buttons = "".join(
+        f'<action content="{escape(label)}" activationType="protocol" arguments="{APP}:{token}"/>'
+        for label, token in alert.buttons
+    )
+    return f"<actions>{buttons}</actions>" if buttons else ""

@@ -1,0 +1,1 @@
+"""Answering a request from outside its terminal."""
