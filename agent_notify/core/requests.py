@@ -29,8 +29,8 @@ def open_one(session: Session, event: Event) -> str:
     if not doubt:
         session.requests.pop(UNNAMED, None)
     known = session.requests.get(event.key)
-    # One that waits for an answer of its own is a new request, even if it reads like the last.
-    if not known or (known.doubt and not doubt) or event.asker:
+    # One that reads like the last is new if that has its answer, or if it waits for its own.
+    if not known or (known.doubt and not doubt) or known.is_answered or event.asker:
         session.requests[event.key] = Request(
             actor=event.actor,
             at=event.at,

@@ -29,6 +29,7 @@ class Request:
     call: str = ""  # The id of the tool call that asks, where the agent gives it.
     doubt: str = ""  # Why nobody seems to be asked. It is no wait until evidence clears this.
     dismissed: bool = False
+    is_answered: bool = False  # An answer from outside is on its way to the agent.
 
 
 @dataclass

@@ -10,7 +10,7 @@ from agent_notify import agents
 from agent_notify.agents import evidence
 from agent_notify.core import waits
 from agent_notify.core.events import Event, Origin
-from agent_notify.core.session import Session
+from agent_notify.core.session import Request, Session
 from agent_notify.spool.records import Spool
 from agent_notify.store.history import KEPT_FOR, History
 from agent_notify.system import processes
@@ -109,6 +109,13 @@ class Tracker:
                 spool = Spool(self._history.state, session.login)
                 spool.put({"query": {"name": how, "fields": {key: wait_id}}, "origin": {}})
                 spool.wake_or_start()
+
+    def close_request(self, key: str, request_key: str, request: Request) -> None:
+        """Close that very request, and no later one that has its key."""
+        with self._history.transaction():
+            session = self._own(key)
+            if session and session.requests.get(request_key) is request:
+                self._apply(session, [Event("request_closed", request.at, key=request_key)])
 
     def rename(self, key: str, name: str) -> str:
         """Return the name that it then has, which may be numbered."""

@@ -22,6 +22,7 @@ from agent_notify.system import processes
 COMMAND, PATCH = "item/commandExecution/requestApproval", "item/fileChange/requestApproval"
 QUESTION, FORM = "item/tool/requestUserInput", "mcpServer/elicitation/request"
 PATIENCE = 3.0
+CALL_HEARD_WITHIN = 2.0
 # These say nothing of what a command would be allowed to do.
 _ABOUT_A_COMMAND = {
     "threadId", "turnId", "itemId", "approvalId", "startedAtMs", "reason", "command", "cwd", "kind",
@@ -57,9 +58,14 @@ class _Client:
 
 def read(session: Session, key: str) -> tuple[Offer, str] | None:
     request = session.requests.get(key)
-    is_on_the_daemon = daemon.is_daemon(session.arguments or [])
+    hosts = processes.existing([session.pid] if processes.is_visible(session) else [])
+    is_on_the_daemon = any(daemon.is_daemon(processes.arguments(each)) for each in hosts)
     if not (request and is_on_the_daemon) or request.actor or request.lasting:
         return None
+    # The hook that names the call is not waited for, so it can be heard of after the request.
+    deadline = time.monotonic() + CALL_HEARD_WITHIN
+    while not (request.call or session.calls.get(key)) and time.monotonic() < deadline:
+        time.sleep(0.02)
     calls = {request.call, *session.calls.get(key, [])}
     with suppress(Exception), _joined(session) as client:
         for message in client.messages():

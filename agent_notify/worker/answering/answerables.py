@@ -101,10 +101,13 @@ class Answerables:
         if choice not in request.choices(is_seen_whole=True):
             return self.refuse(request.session, place, "not_offered")
         self._spend(request)
+        request.request.is_answered = True
         try:
             outcome = OUTCOMES[await request.route.send(choice)]
         finally:
             request.route.close()
+        if outcome.reason == "answered":  # After some answers, no hook says that it is over.
+            self._tracker.close_request(request.session.key, request.key, request.request)
         chosen = f"Option {choice}" if choice.isdecimal() else choice.capitalize()
         self._write(request.session, request.request.id, f"{chosen}, from {place}", outcome)
         return outcome
