@@ -88,12 +88,16 @@ def waiting_hooks(home):
 def test_each_choice_works_from_each_place(agent, home, model, desktop):
     places = Places(agent, desktop)
     terminal = agent.open(daemon=True) if agent.name in ("codex", "opencode") else agent.open()
-    mode = "/plan " if agent.name == "codex" else ""  # It asks questions in plan mode only.
+    if agent.name == "codex":
+        # It asks questions in plan mode only, and forgets a mode that is chosen as it starts.
+        terminal.submit(model.script())
+        eventually(lambda: '"finished"' in home.run("status", "--json").stdout)
+        terminal.press("BTab")
+        terminal.wait_for("Plan mode")
     for place in (places.command_line, places.banner_button, places.phone):
         name = place.__name__
         commands = [agent.shell(f"touch {word}-{name}") for word in ("yes", "no")]
-        terminal.submit(mode + (prompt := model.script(*commands, agent.question())))
-        mode = ""
+        terminal.submit(prompt := model.script(*commands, agent.question()))
         for choice, shown in zip(LABELS, (f"yes-{name}", f"no-{name}", "Cool"), strict=True):
             before = len(answers(home))
             places.next_request()
