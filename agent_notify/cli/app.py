@@ -26,12 +26,14 @@ from agent_notify.cli import (
 )
 from agent_notify.cli import run as run_command
 from agent_notify.cli.output import complain, say
+from agent_notify.cli.sections import InSections
 from agent_notify.errors import UserError
 
 AGENTS = ", ".join(agents.NAMES)
 
 app = typer.Typer(
     name="agent-notify",
+    cls=InSections,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

@@ -1,6 +1,7 @@
 """`status`, `log`, `snooze`, `focus` and `doctor`, as a person uses them."""
 
 import json
+import re
 import subprocess
 import time
 
@@ -134,6 +135,15 @@ def test_doctor_names_a_broken_link_and_its_fix(home, desktop):
     broken = [check for check in json.loads(done.stdout)["checks"] if check["status"] == "broken"]
     assert done.returncode == 1
     assert {check["subject"] for check in broken if check["fix"]} == {"settings", "desktop"}
+
+
+def test_help_lists_every_command_whole_and_the_everyday_ones_first(home):
+    listing = home.run("--help").stdout.partition("Every day:")[2]
+    names = re.findall(r"^  (\w+) ", listing, re.MULTILINE)
+    commands = typer.main.get_command(app).commands
+    assert sorted(names) == sorted(name for name in commands if not commands[name].hidden)
+    assert names[:3] == ["status", "focus", "pick"]
+    assert "..." not in listing
 
 
 def test_every_command_has_help_with_an_example(home):
