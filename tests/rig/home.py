@@ -7,15 +7,14 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import psutil
 
+from tests.rig import sweeper
 from tests.rig.programs import AGENT_NOTIFY, WINDOWS, need, scratch_folder, system_path
 from tests.rig.waiting import DEADLINE, eventually
 
-_MARKER = "AGENT_NOTIFY_TEST"
 _WINDOWS_NEEDS = {
     name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT") if name in os.environ
 }
@@ -30,7 +29,7 @@ class Home:
         for folder in (self.path, self.bin, self.root / "tmp", self.root / "run"):
             folder.mkdir(mode=0o700)
         self.env = {
-            _MARKER: str(self.root),
+            sweeper.MARKER: str(self.root),
             "HOME": str(self.path),
             "PATH": f"{self.bin}{os.pathsep}{system_path()}",
             "TMPDIR": str(self.root / "tmp"),
@@ -124,15 +123,7 @@ class Home:
 
     def processes(self):
         """What was started here and still runs, however well it detached."""
-        found = []
-        for pid in set(psutil.pids()) - self._older:
-            with contextlib.suppress(psutil.Error, OSError):
-                process = psutil.Process(pid)
-                env = _environment(process)
-                places = [env.get(_MARKER, ""), env.get("HOME", "")]
-                if any(Path(place).is_relative_to(self.root) for place in places):
-                    found.append(process)
-        return found
+        return sweeper.running_in({self.root}, set(psutil.pids()) - self._older)
 
     def workers(self):
         def is_worker(process):
@@ -142,9 +133,7 @@ class Home:
         return list(filter(is_worker, self.processes()))
 
     def kill_workers(self):
-        for worker in self.workers():
-            with contextlib.suppress(psutil.NoSuchProcess):
-                worker.kill()
+        sweeper.kill(self.workers())
         eventually(lambda: not self.workers())
 
     def close(self):
@@ -156,19 +145,8 @@ class Home:
 
     def _kill_the_rest(self):
         running = self.processes()
-        for process in running:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.kill()
+        sweeper.kill(running)
         return running
-
-
-def _environment(process):
-    """For a moment in the middle of an `exec`, Linux shows it as empty."""
-    for _ in range(50):
-        if (env := process.environ()) or not process.exe():  # Kernel threads have neither.
-            return env
-        time.sleep(0.01)
-    return {}
 
 
 def _has_environment(pid):

@@ -1,6 +1,5 @@
 """The programs that a test can see."""
 
-import atexit
 import functools
 import os
 import shutil
@@ -10,6 +9,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
+
+from tests.rig import sweeper
 
 REPO = Path(__file__).resolve().parents[2]
 CACHE = REPO / ".cache"
@@ -40,7 +41,9 @@ _TEMP = tempfile.gettempdir() if WINDOWS else "/tmp"
 
 def scratch_folder():
     """A new folder with a short path: that of a Unix socket in it may have 104 bytes."""
-    return Path(tempfile.mkdtemp(prefix="an-", dir=_TEMP)).resolve()
+    folder = Path(tempfile.mkdtemp(prefix="an-", dir=_TEMP)).resolve()
+    sweeper.watch(folder)
+    return folder
 
 
 @functools.cache
@@ -52,7 +55,6 @@ def system_path():
     programs = {name: f"{folder}/{name}" for folder in folders for name in os.listdir(folder)}
     programs |= {name: path for name, path in _ELSEWHERE.items() if path}
     links = scratch_folder()
-    atexit.register(shutil.rmtree, links)
     links.chmod(0o755)
     for name in programs.keys() - _HIDDEN:
         os.symlink(programs[name], f"{links}/{name}")
