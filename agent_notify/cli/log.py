@@ -71,9 +71,8 @@ def _entries(history: "History", count: int) -> Entries:
 
 
 def _describe(entry: dict[str, Any]) -> str:
-    at = (
-        entry["at"] if 0 <= entry["at"] < 1e10 else 0
-    )  # Release 0.1.0 stored any time it was given.
+    # Release 0.1.0 stored any time that it was given.
+    at = entry["at"] if 0 <= entry["at"] < 1e10 else 0
     when = time.strftime("%b %d %H:%M:%S", time.localtime(at))
     what = dotted(entry["title"], entry["name"])
     how = entry["explanation"] if entry["kind"] in ("problem", "answer") else describe(entry)

@@ -127,7 +127,7 @@ def rename(
 def pick() -> None:
     """Work through the sessions by keyboard, in a live list.
 
-    Example: tmux display-popup -E -w 90 agent-notify pick
+    Example: tmux display-popup -E -w 84 agent-notify pick
     """
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UserError("`pick` needs a terminal. In a script, use `status --json` and `focus`.")

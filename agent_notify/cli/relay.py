@@ -50,7 +50,9 @@ def invite(
 
 @app.command(context_settings={"allow_extra_args": True})
 def join(context: typer.Context) -> None:
-    """On the other machine: report to the desktop whose code is on stdin or in AGENT_NOTIFY_RELAY.
+    """On the other machine: start reporting to a desktop.
+
+    The code from `relay invite` is read from AGENT_NOTIFY_RELAY, or else from stdin.
 
     Example: AGENT_NOTIFY_RELAY="$CODE" agent-notify relay join
     """

@@ -58,9 +58,7 @@ class Event:
     reason: str = ""  # Why this request or finish is no wait.
     lasting: bool = False  # The request stays open after its turn ends.
     alone: bool = False  # It is a wait of its own, never merged with another.
-    certain: bool = (
-        False  # The agent's own state confirms this hint, or it reported this end itself.
-    )
+    certain: bool = False  # The agent's own state confirms this hint, or it reported this end.
     quit: bool = False  # The user ended the session on purpose.
     headless: bool = False
     neutral: bool = False  # It is the neutral event, whatever agent it names.

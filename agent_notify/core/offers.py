@@ -39,7 +39,8 @@ class Offer:
         if self.options:
             numbers = [str(number) for number in range(1, len(self.options) + 1)]
             return numbers if is_seen_whole and len(numbers) <= MOST_OPTIONS else []
-        return [APPROVE] * is_seen_whole + [DENY] * (is_alone or not self.denies_all)
+        is_offered = {APPROVE: is_seen_whole, DENY: is_alone or not self.denies_all}
+        return [choice for choice in is_offered if is_offered[choice]]
 
     def label_of(self, choice: str) -> str:
         return label(self.options[int(choice) - 1], 30) if self.options else choice.capitalize()

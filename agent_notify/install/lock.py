@@ -8,7 +8,7 @@ import filelock
 
 from agent_notify.errors import UserError
 from agent_notify.files import make_private_folder
-from agent_notify.store import manifest
+from agent_notify.store import manifest, versioned
 from agent_notify.store.manifest import Manifest
 
 
@@ -34,5 +34,5 @@ def locked_manifest(
 def _load(state: Path) -> Manifest:
     try:
         return manifest.load(state)
-    except manifest.Damaged:
+    except versioned.Damaged:
         return Manifest()  # Our entries are recognised by their form, so little is lost.

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from agent_notify.errors import UserError
 from agent_notify.files import make_private_folder, write_atomically
-from agent_notify.store import stored_json
+from agent_notify.store import stored_json, versioned
 
 VERSION = 1
 FILE = "devices.json"
@@ -44,19 +45,13 @@ class Registry:
 
 
 def load(state: Path) -> Registry:
-    path = state / FILE
-    try:
-        data = json.loads(path.read_bytes())
-        if data["version"] > VERSION:
-            raise UserError(f"{path} was written by a newer agent-notify. Upgrade this one.")
-        devices = [stored_json.build(Device, device) for device in data["devices"]]
-        return Registry(devices, [stored_json.build(Ticket, each) for each in data["tickets"]])
-    except FileNotFoundError:
-        return Registry()
-    except OSError as error:
-        raise UserError(f"{path} cannot be read: {error.strerror}. Check its owner.") from None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise UserError(f"{path} is damaged. Delete it and add the devices again.") from None
+    fix = "Delete it and add the devices again."
+    return versioned.load(state / FILE, VERSION, _registry, fix) or Registry()
+
+
+def _registry(data: dict[str, Any]) -> Registry:
+    devices = [stored_json.build(Device, each) for each in data["devices"]]
+    return Registry(devices, [stored_json.build(Ticket, each) for each in data["tickets"]])
 
 
 @contextmanager

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_notify import files, paths
-from agent_notify.errors import UserError
-from agent_notify.store import stored_json
+from agent_notify.store import stored_json, versioned
 
 VERSION = 2
 
@@ -36,30 +35,20 @@ class Manifest:
     added: dict[str, AgentEntry] = field(default_factory=dict)
 
 
-class Damaged(UserError):
-    """The manifest is not one that any release wrote."""
-
-
 def load(state: Path) -> Manifest:
-    path = state / paths.MANIFEST
-    try:
-        data = json.loads(path.read_bytes())
-        if data["version"] > VERSION:
-            raise UserError(f"{path} was written by a newer agent-notify. Upgrade this one.")
-        grants = {agent: [*grant] for agent, grant in data["grants"].items()}
-        return Manifest(grants, {agent: _agent(each) for agent, each in data["added"].items()})
-    except FileNotFoundError:
-        return Manifest()
-    except OSError as error:
-        raise UserError(f"{path} cannot be read: {error.strerror}. Check its owner.") from None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise Damaged(f"{path} is damaged. Run `agent-notify setup` to write it anew.") from None
+    fix = "Run `agent-notify setup` to write it anew."
+    return versioned.load(state / paths.MANIFEST, VERSION, _manifest, fix) or Manifest()
 
 
 def save(state: Path, manifest: Manifest) -> None:
     text = json.dumps({"version": VERSION, **asdict(manifest)}, indent=2)
     files.make_private_folder(state)
     files.write_atomically(state / paths.MANIFEST, f"{text}\n".encode())
+
+
+def _manifest(data: dict[str, Any]) -> Manifest:
+    grants = {agent: [*grant] for agent, grant in data["grants"].items()}
+    return Manifest(grants, {agent: _agent(each) for agent, each in data["added"].items()})
 
 
 def _agent(data: dict[str, Any]) -> AgentEntry:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from agent_notify import files, paths
-from agent_notify.errors import UserError
-from agent_notify.store import stored_json
+from agent_notify.store import stored_json, versioned
 
 VERSION = 1
 
@@ -34,20 +34,14 @@ class Pairings:
 
 
 def load(state: Path) -> Pairings:
-    path = state / paths.PAIRINGS
-    try:
-        data = json.loads(path.read_bytes())
-        if data["version"] > VERSION:
-            raise UserError(f"{path} was written by a newer agent-notify. Upgrade this one.")
-        machines = [stored_json.build(Pairing, each) for each in data["machines"]]
-        desktop = data["desktop"] and stored_json.build(Pairing, data["desktop"])
-        return Pairings(machines, desktop, data["listener"])
-    except FileNotFoundError:
-        return Pairings()
-    except OSError as error:
-        raise UserError(f"{path} cannot be read: {error.strerror}. Check its owner.") from None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise UserError(f"{path} is damaged. Delete it, and pair the machines again.") from None
+    fix = "Delete it, and pair the machines again."
+    return versioned.load(state / paths.PAIRINGS, VERSION, _pairings, fix) or Pairings()
+
+
+def _pairings(data: dict[str, Any]) -> Pairings:
+    machines = [stored_json.build(Pairing, each) for each in data["machines"]]
+    desktop = data["desktop"] and stored_json.build(Pairing, data["desktop"])
+    return Pairings(machines, desktop, data["listener"])
 
 
 @contextmanager

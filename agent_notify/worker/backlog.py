@@ -15,12 +15,8 @@ UNCROWDED = 20  # With more pending deliveries than this, each is looked at less
 
 class Backlog:
     def __init__(self, history: History, dispatcher: Dispatcher, tasks: Tasks, login: str) -> None:
-        self._history, self._dispatcher, self._tasks, self._login = (
-            history,
-            dispatcher,
-            tasks,
-            login,
-        )
+        self._history, self._dispatcher = history, dispatcher
+        self._tasks, self._login = tasks, login
         self._running: dict[tuple[str, str], str] = {}  # The token that each queue is working on.
         self._crowding, self._counted_at = 1.0, 0.0
 

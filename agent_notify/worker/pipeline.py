@@ -34,6 +34,7 @@ from agent_notify.worker.relay.outbox import Outbox
 from agent_notify.worker.relay.paired import Paired
 from agent_notify.worker.scheduler import Scheduler
 from agent_notify.worker.secrets import Secrets
+from agent_notify.worker.sends import Sends
 from agent_notify.worker.sources.reactions import ReactionSource
 from agent_notify.worker.sources.spool import SpoolSource, Superseded
 from agent_notify.worker.tasks import Tasks
@@ -77,18 +78,10 @@ class Pipeline:
         scheduler = Scheduler(history, preferences, login)
         announcer = Announcer(history, preferences, scheduler, log, clock)
         self.tracker = tracker = Tracker(history, preferences, announcer, log, login, clock)
-        queries = Queries(
-            history,
-            preferences,
-            scheduler,
-            tracker,
-            locator,
-            secrets,
-            log,
-            login,
-            tasks.wake,
-            clock,
+        sends = Sends(
+            history, preferences, scheduler, locator, secrets, log, login, tasks.wake, clock
         )
+        queries = Queries(history, preferences, tracker, sends, secrets, login, clock)
         unread = UnreadMessages(history, scheduler, login, clock)
         mirror = Mirror(history, preferences, tracker, scheduler, locator, log, clock)
         self.answerables = answerables = Answerables(tracker, preferences, log, tasks, clock)

@@ -35,10 +35,8 @@ class Twins:
 
     def number(self, session: Session) -> None:
         """It keeps its number for as long as that is free, and otherwise takes a low one."""
-        if session.helper_role or self._names.get(session.key) == (
-            _reads_as(session),
-            session.number,
-        ):
+        name = _reads_as(session), session.number
+        if session.helper_role or self._names.get(session.key) == name:
             return
         self._learn_of_other_logins()
         holders = self._holders.get(_reads_as(session), {})

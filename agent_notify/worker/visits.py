@@ -80,9 +80,8 @@ class Visits:
 
     async def _current_watches(self) -> list[_Watch]:
         current = {}
-        for session in list(
-            islice(reversed(self._tracker.watchlist.unseen.values()), MOST_WATCHED)
-        ):
+        newest_first = reversed(self._tracker.watchlist.unseen.values())
+        for session in list(islice(newest_first, MOST_WATCHED)):
             if wait := session.wait:
                 current[wait.token] = self._watches.get(wait.token) or _Watch(
                     session.key, wait, await self._locator.terminal(session.key)

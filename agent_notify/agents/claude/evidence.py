@@ -7,13 +7,12 @@ whether a teammate works. The transcript shows who began a turn, and holds the g
 import os
 import time
 from dataclasses import replace
-from datetime import datetime
 from itertools import takewhile
 
 from agent_notify.agents.claude import status as status_file
 from agent_notify.agents.claude import team as team_files
 from agent_notify.agents.claude.status import Status
-from agent_notify.agents.transcripts import entries_backwards
+from agent_notify.agents.transcripts import entries_backwards, time_of
 from agent_notify.core.events import Event
 from agent_notify.core.session import Session, Wait
 from agent_notify.fields import text
@@ -134,7 +133,7 @@ def _was_woken_after(session: Session, at: float) -> bool:
     """Whatever starts or continues a turn is written to the transcript as a user's message."""
     for entry in entries_backwards(session.transcript, b'"user"'):
         if text(entry, "type") == "user":
-            return datetime.fromisoformat(text(entry, "timestamp")).timestamp() > at
+            return time_of(entry) > at
     return False
 
 

@@ -146,8 +146,10 @@ def _old_version() -> list[Check]:
     if not missing:
         return []
     cause = f"Release {spelled(release())} is old" if release() else "No `claude` gave its version"
-    fix = "Put a current `claude` on PATH, then run `agent-notify setup`."
-    return [Check(AGENT.label, "version", "note", f"{cause}, so setup leaves out {missing}.", fix)]
+    detail = f"{cause}, so setup leaves out its hooks for {missing}."
+    needed = spelled(max(EVENTS.values()))
+    fix = f"Put `claude` {needed} or newer on PATH, then run `agent-notify setup`."
+    return [Check(AGENT.label, "version", "note", detail, fix)]
 
 
 def _own_alerts() -> list[Check]:

@@ -4,6 +4,7 @@ Its child processes show the moment that a command is approved."""
 from collections.abc import Iterator
 from dataclasses import replace
 
+from agent_notify.agents import causes
 from agent_notify.agents.codex import REPORTS_FAILURES, transcript
 from agent_notify.core.events import Event
 from agent_notify.core.session import Session
@@ -21,9 +22,6 @@ _CAUSES = {
     "internal_server_error": "server error",
     "server_overloaded": "server error",
     "unauthorized": "authentication",
-    "401": "authentication",
-    "403": "authentication",
-    "429": "rate limit",
 }
 
 
@@ -90,9 +88,8 @@ def _next_turn(session: Session, now: float) -> list[Event]:
     if last and last.type == "task_started":
         if last.turn not in ("", session.turn):
             return [Event("resumed", now, turn=last.turn)]
-        return (
-            [] if session.paused else [Event("agent_busy", now)]
-        )  # Another hook blocked the Stop.
+        # Unless the turn is paused, another hook has blocked the Stop.
+        return [] if session.paused else [Event("agent_busy", now)]
     if session.paused and now - session.paused >= GOAL_GOES_ON:
         return [Event("turn_ended", now, turn=session.turn, kind="finished")]
     return []
@@ -146,7 +143,7 @@ def _failure(session: Session, now: float, patience: float) -> list[Event]:
 def _cause(info: object) -> str:
     if isinstance(info, dict):
         status = text(next(iter(info.values()), None), "http_status_code")
-        return _CAUSES.get(status) or ("server error" if status.startswith("5") else "connection")
+        return causes.of_status(status) or "connection"
     return _CAUSES.get(text(info), "")
 
 

@@ -1,4 +1,4 @@
-"""It is as OpenCode's."""
+"""Kilo has OpenCode's `run` command, and so takes its evidence."""
 
 from agent_notify.agents.opencode.evidence import is_in_doubt, observe, refine
 

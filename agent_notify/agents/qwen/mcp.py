@@ -1,8 +1,5 @@
-"""Which session of Qwen Code calls a tool. A call does not say, so it is the process's latest."""
+"""Which session of Qwen Code calls a tool."""
 
-from agent_notify.agents.base import Fields
-from agent_notify.spool import origin
+from agent_notify.agents.latest_session import caller
 
-
-def caller(meta: object, stamp: object) -> Fields:
-    return {"pid": origin.parent(), "session": ""}
+__all__ = ["caller"]

@@ -31,7 +31,7 @@ def empty_containers(text: str) -> list[Keys]:
     """A version that was there before our hooks must outlast them too."""
     document = splice.parse(text)
     is_users_version = "version" in document and not _has_ours(document)
-    return splice.empty_containers(text, "hooks") + [VERSION] * is_users_version
+    return splice.empty_containers(text, "hooks") + ([VERSION] if is_users_version else [])
 
 
 def by_hand(content: dict[str, dict[str, Any]]) -> str:

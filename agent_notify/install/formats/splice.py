@@ -49,8 +49,9 @@ def expect(text: str, keys: Keys, value: Any, kind: type) -> None:
 def append(text: str, keys: Keys, key: str | None, value: Any) -> str:
     """Add a last member to the object at `keys` or, with no `key`, to the list."""
     if not without_comments(text).strip(_BLANK):
-        is_in_a_comment = "//" in text.rpartition("\n")[2]
-        text += newline_of(text) * is_in_a_comment + "{}" + newline_of(text)
+        if "//" in text.rpartition("\n")[2]:  # The text ends inside a comment.
+            text += newline_of(text)
+        text += "{}" + newline_of(text)
     container = _find(text, keys)
     label = "" if key is None else json.dumps(key) + ": "
     if members := _members(text, container):

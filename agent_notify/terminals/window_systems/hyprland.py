@@ -12,9 +12,8 @@ def windows(terminal: Terminal, pids: list[int]) -> list[Window]:
     if "HYPRLAND_INSTANCE_SIGNATURE" not in terminal.env:
         return []
     clients = json.loads(output_of(terminal.env, "hyprctl", "clients", "-j") or "[]")
-    active = json.loads(output_of(terminal.env, "hyprctl", "activewindow", "-j") or "{}").get(
-        "address"
-    )
+    in_front = json.loads(output_of(terminal.env, "hyprctl", "activewindow", "-j") or "{}")
+    active = in_front.get("address")
     ours = {client["address"]: client["pid"] for client in clients if client["pid"] in pids}
     return [
         Window(address, pid, address == active, partial(_activate, terminal, address))

@@ -42,7 +42,7 @@ async def wslpath(direction: str, path: str) -> str:
 
 
 async def run(executable: str, script: str, text: str = "", *, within: float) -> int:
-    """The exit code of `script`, which is given `$text`. Raises as `program.run` does."""
+    """The exit code of `script`, which is given `$text`. Raises as `programs.run` does."""
     encoded = base64.b64encode((_PREAMBLE + script).encode("utf-16-le")).decode()
     command = [executable, "-NoProfile", "-NonInteractive", "-EncodedCommand", encoded]
     code, _ = await programs.run_async(
