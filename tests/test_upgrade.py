@@ -8,12 +8,11 @@ import pytest
 from agent_notify.spool.records import Spool
 from tests.rig import eventually, hooks
 from tests.rig.banners import Banners
-from tests.rig.copies import Copy
+from tests.rig.copies import RELEASED, Copy
 from tests.rig.mcp import Server
 
 pytestmark = pytest.mark.slow
 
-RELEASED = "9e93f76"
 BASH = {"session_id": "s", "tool_name": "Bash", "tool_input": {"command": "make"}}
 TOKEN = "ExponentPushToken[abc]"
 USERS_FILES = {

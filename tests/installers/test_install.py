@@ -9,7 +9,11 @@ from pathlib import Path
 import pytest
 
 from tests.rig import CACHE, REPO, eventually, need
+from tests.rig.claude import Claude
+from tests.rig.codex import Codex
+from tests.rig.copies import RELEASED
 from tests.rig.home import Home
+from tests.rig.opencode import OpenCode
 from tests.rig.programs import system_path
 from tests.terminals.stage import Pty
 
@@ -107,6 +111,36 @@ def test_uv_from_a_git_url_and_again_to_upgrade(home, desktop, clone, uv):
     assert_the_hook_raises_a_banner(home, desktop)
     succeed(home, home.path / ".local/bin/agent-notify", "remove")
     assert not (home.path / ".codex/hooks.json").exists()
+
+
+def test_an_upgrade_under_open_agents_loses_and_doubles_nothing(home, desktop, clone, uv, model):
+    released = home.root / "released"
+    succeed(home, "git", "-c", "safe.directory=*", "clone", "--quiet", REPO, released)
+    if home.call("git", "checkout", "--quiet", RELEASED, cwd=released).returncode:
+        pytest.xfail(f"This clone lacks the commit {RELEASED}.")
+    claude, codex, opencode = Claude(home, model), Codex(home, model), OpenCode(home, model, 1)
+    dialogs = {claude: "Do you want to proceed?", codex: "Would you like", opencode: "Allow once"}
+    succeed(home, "sh", released / "installers/install.sh", "--desktop")
+    codex.trust_hooks()
+    terminals = {agent: agent.open() for agent in dialogs}
+    for agent, terminal in terminals.items():
+        count = len(desktop.shown)
+        terminal.submit(model.script(agent.shell(f"touch {agent.name}")))
+        desktop.wait_for(count + 1)
+
+    told = succeed(home, "sh", clone / "installers/install.sh")
+    assert "trust each changed one again" in told and "Restart the sessions" in told
+    assert len([each for each in desktop.showing if "needs approval" in each.title]) == 3
+    for agent, terminal in terminals.items():
+        count = len(desktop.shown)
+        terminal.confirm(dialogs[agent])
+        desktop.wait_for(count + 1)
+    eventually(lambda: not [each for each in desktop.showing if "needs approval" in each.title])
+    assert [each.title for each in desktop.shown if each.title != "agent-notify"] == [
+        *(f"🔐 {agent.label} needs approval" for agent in dialogs),
+        *(f"✅ {agent.label} finished" for agent in dialogs),
+    ]
+    assert len(home.workers()) == 1
 
 
 def test_pipx_from_a_clone(home, desktop, clone):

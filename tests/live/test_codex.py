@@ -16,7 +16,7 @@ APPROVAL = "Would you like to run the following command?"
 
 @pytest.fixture
 def old_codex(home, model):
-    return Codex(home, model, package="old-codex")
+    return Codex(home, model, folder="older")
 
 
 def test_each_wait_of_a_session_is_told_once_and_withdrawn(codex, home, model, desktop):

@@ -12,9 +12,9 @@ from tests.rig.terminal import Terminal
 class Claude:
     name, label = "claude", "Claude Code"
 
-    def __init__(self, home, model):
+    def __init__(self, home, model, folder="agents"):
         self.home = home
-        install_agent(home, "claude", "@anthropic-ai/claude-code/bin/claude.exe")
+        install_agent(home, "claude", "@anthropic-ai/claude-code/bin/claude.exe", folder)
         home.env |= {
             "ANTHROPIC_BASE_URL": model.url,
             "ANTHROPIC_API_KEY": "dummy",

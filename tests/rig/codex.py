@@ -14,9 +14,9 @@ from tests.rig.terminal import Terminal
 class Codex:
     name, label = "codex", "Codex"
 
-    def __init__(self, home, model, package="@openai/codex"):
+    def __init__(self, home, model, folder="agents"):
         self.home = home
-        install_agent(home, "codex", f"{package}/bin/codex.js")
+        install_agent(home, "codex", "@openai/codex/bin/codex.js", folder)
         provider = {"name": "fake", "base_url": f"{model.url}/v1", "wire_api": "responses"}
         provider |= {"request_max_retries": 0, "stream_max_retries": 1}
         config = {

@@ -11,6 +11,8 @@ import pytest
 import agent_notify
 from tests.rig.programs import REPO, need
 
+RELEASED = "9e93f76"  # Release 0.1.0.
+
 
 class Copy:
     """It starts as today's code. The home's `agent-notify` runs it."""

@@ -15,10 +15,10 @@ from tests.rig.terminal import Terminal
 class OpenCode:
     name, label = "opencode", "OpenCode"
 
-    def __init__(self, home, model, version):
+    def __init__(self, home, model, version, folder="agents"):
         self.home, self.v2 = home, version == 2
         package = "@opencode/cli" if self.v2 else "opencode-ai"
-        install_agent(home, "opencode", f"{package}/bin/opencode.exe")
+        install_agent(home, "opencode", f"{package}/bin/opencode.exe", folder)
         home.env |= {
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
