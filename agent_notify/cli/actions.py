@@ -87,7 +87,10 @@ def _end_of(length: str, now: float) -> float:
     if length == "off":
         return now
     if ":" not in length and not length.endswith(("am", "pm")):
-        return now + config.parse_duration(length)
+        try:
+            return now + config.parse_duration(length)
+        except UserError as error:
+            raise UserError(f"{error} A time such as 14:30, or off, will also do.") from None
     found = re.fullmatch(r"(\d\d?)(?::([0-5]\d))? ?([ap]m)?", length)
     if not found or int(found[1]) > (12 if found[3] else 24):
         raise UserError(f"Cannot read {length[:40]!r}: expected a time such as 14:30 or 2:30pm.")

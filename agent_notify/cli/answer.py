@@ -28,7 +28,7 @@ def answer(
     from agent_notify.cli import actions, listing
 
     history = listing.open_history()
-    chosen = listing.choose(history, session)
+    chosen = listing.choose_blocked(history, session)
     if choice is None or request is None:
         found = actions.open_requests(history, chosen)
         shown = next((each for each in found if request in (None, each["request"])), None)
@@ -42,6 +42,7 @@ def answer(
         others = [each["request"] for each in found if each is not shown]
         _show(listing.title(chosen), shown, others)
         if choice is None:
+            say("To answer, run this again with a choice after the session's name.")
             return
         if choice.lower() in shown["choices"] and not typer.confirm(f"Answer with {choice}?"):
             raise typer.Exit(1)

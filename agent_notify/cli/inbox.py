@@ -120,7 +120,9 @@ def ack(
 
 @app.command()
 def show(id: Annotated[str, typer.Argument(metavar="ID")], as_json: JsonFlag = False) -> None:
-    """Print a message and its state (stored, read or acknowledged), without changing it.
+    """Print a message and its state, without changing it.
+
+    The state is stored, read or acknowledged.
 
     Example: agent-notify inbox show 5f0c1a9e3b7d2c48
     """

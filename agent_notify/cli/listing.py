@@ -88,6 +88,15 @@ def choose(history: History, name: str, or_ended: bool = False) -> Session:
         raise UserError(error.problem + _as_lines(history, error.candidates)) from None
 
 
+def choose_blocked(history: History, name: str) -> Session:
+    """As `choose`, except that of several which fit, the only one that is blocked is taken."""
+    try:
+        return lookup.one(sessions.live(history), name)
+    except lookup.Unclear as error:
+        blocked = [each for each in error.candidates if each.wait and each.wait.is_blocked]
+        return blocked[0] if len(blocked) == 1 else choose(history, name)
+
+
 def snooze_lines(history: History) -> list[str]:
     return [snooze_line(history, snooze) for snooze in history.snoozes(time.time())]
 

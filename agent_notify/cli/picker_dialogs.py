@@ -43,6 +43,7 @@ class Request(ModalScreen[str | None]):
     DEFAULT_CSS = """
         Request { background: ansi_default; color: ansi_default; }
         Request > Label { width: 100%; padding: 0 1 1 1; }
+        Request > #text { height: 1fr; }
         Request > #keys { dock: bottom; height: 1; padding: 0 1; background: ansi_default; }
     """
 
@@ -54,7 +55,7 @@ class Request(ModalScreen[str | None]):
 
     def compose(self) -> ComposeResult:
         yield Label(self._heading)
-        yield Label(self._text)
+        yield Label(self._text, id="text")
         yield Label(id="keys")
 
     def on_resize(self) -> None:

@@ -33,9 +33,10 @@ def invite(
         str, typer.Option(metavar="URL", help="An ntfy server. By default it is ntfy.sh.")
     ] = "",
 ) -> None:
-    """On the desktop: print a secret code for one machine, and start listening.
+    """On the desktop: print a secret code for one machine.
 
-    If the server needs a token, give it in AGENT_NOTIFY_RELAY_TOKEN. The code holds it too.
+    The desktop then starts listening. If the server needs a token, give it in
+    AGENT_NOTIFY_RELAY_TOKEN. The code holds it too.
 
     Example: agent-notify relay invite box | ssh box agent-notify relay join
     """
@@ -124,7 +125,9 @@ def leave() -> None:
 
 @app.command()
 def flush() -> None:
-    """On the other machine: wait until all is sent, as a CI job's last step. Exits 1 if it is not.
+    """On the other machine: wait until all is sent.
+
+    Make it a CI job's last step. It exits 1 if something could not be sent.
 
     Example: agent-notify relay flush
     """

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 NEXT_STEPS = """
 `agent-notify status` shows who is waiting, and `agent-notify focus` takes you there.
 Banners are silent. For a sound, run `agent-notify config set desktop.sound true`."""
+TO_ANSWER = """\
+Answer with `agent-notify answer`, in `pick`, or with Deny on a banner. For Approve there too, run
+`agent-notify config set desktop.detail request`, which lets a banner show the command."""
 _WOULD = {"created": "would create", "updated": "would update", "deleted": "would delete"}
 
 
@@ -89,7 +92,7 @@ def setup(
         if not dry_run and sys.stdin.isatty() and sys.stdout.isatty():
             _try_a_banner(state)
         if not dry_run and not any(report.errors for report in reports):
-            say(NEXT_STEPS)
+            say(f"{NEXT_STEPS}\n{TO_ANSWER}" if answer else NEXT_STEPS)
     _exit_on_errors(reports, "setup")
 
 

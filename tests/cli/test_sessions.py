@@ -143,7 +143,9 @@ def test_help_lists_every_command_whole_and_the_everyday_ones_first(home):
     commands = typer.main.get_command(app).commands
     assert sorted(names) == sorted(name for name in commands if not commands[name].hidden)
     assert names[:3] == ["status", "focus", "pick"]
-    assert "..." not in listing
+    groups = [home.run(name, "--help").stdout for name in ("config", "relay", "device", "inbox")]
+    for each in (listing, *(text.partition("Commands:")[2] for text in groups)):
+        assert each and "..." not in each
 
 
 def test_every_command_has_help_with_an_example(home):

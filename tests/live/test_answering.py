@@ -160,6 +160,9 @@ def test_a_person_answers_in_pick_and_an_agent_cannot(claude, home, model, deskt
     terminal = claude.open()
     terminal.submit(model.script(claude.shell("touch picked")))
     desktop.wait_for(1)
+    home.hook("", {"agent": "aider", "session": "a", "kind": "finished", "cwd": str(home.project)})
+    desktop.wait_for(2)
+    assert "touch picked" in home.run("answer", "shop").stdout  # Only one of the two is blocked.
     another = home.stand_in("codex", "agent-notify answer shop")
     assert "Only a person may answer" in home.call(another).stderr
     assert home.run("answer", "shop", "approve").returncode == 2
@@ -168,5 +171,6 @@ def test_a_person_answers_in_pick_and_an_agent_cannot(claude, home, model, deskt
     picker.press("a")
     picker.wait_for("Bash: touch picked")
     picker.wait_for("y to approve")
+    assert "waiting" not in picker.screen  # The list does not show through.
     picker.press("y")
     eventually((home.project / "picked").exists)
