@@ -5,9 +5,11 @@ import time
 from contextlib import suppress
 
 from agent_notify.channels.desktop.backend import TIED
+from agent_notify.core.session import Session
 from agent_notify.spool.records import Spool
 from agent_notify.store import logins, sessions
 from agent_notify.store.history import History
+from agent_notify.system import processes
 from agent_notify.worker.preferences import Preferences
 from agent_notify.worker.scheduler import Scheduler
 from agent_notify.worker.tracker import Tracker
@@ -65,7 +67,12 @@ class Upkeep:
         """Most sessions that are killed, and many scripts, never say that they have ended."""
         unended = [each for each in self._tracker.sessions.values() if not each.ended]
         still_open = {each.key for each in sessions.still_open(unended, now)}
-        self._tracker.end([each for each in unended if each.key not in still_open], quit=False)
+        silent = [each for each in unended if each.key not in still_open]
+        self._tracker.end(filter(self._is_left_to_us, silent), quit=False)
+
+    def _is_left_to_us(self, session: Session) -> bool:
+        """The tracker ends a polled session whose process exits, since that may show a failure."""
+        return processes.is_alive(session) or not self._tracker.watchlist.is_polled(session.key)
 
 
 def sweep(spool: Spool, now: float) -> None:

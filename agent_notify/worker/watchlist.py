@@ -55,6 +55,9 @@ class Watchlist:
             if not self.by_pid[pid]:
                 del self.by_pid[pid]
 
+    def is_polled(self, key: str) -> bool:
+        return key in self._polled
+
     def due(self, now: float) -> list[str]:
         """The keys to look at now. Some may no longer need it."""
         keys = []

@@ -20,6 +20,7 @@ class Soak:
         self.home, self.desktop, self.service = home, desktop, service
         self.chance, self.count, self.holder = random.Random(14), 0, None
         self.blocked = {}  # By session, the id of its open wait, which is also its project.
+        self.interruptions = 0  # Kills of the worker, and restarts of the bus.
         self.memory = []  # That of the last worker, after each of its rounds.
         settings = f'url = "{service.url}"\nafter = 0\ndetail = "project"\nkinds = ["plan"]'
         home.settings(f"hold.blocked = 0.05\n[webhook.phone]\n{settings}")
@@ -55,8 +56,10 @@ class Soak:
         fault = self.chance.choice(["kill", "bus", "destination", "folder", *[None] * 4])
         if fault == "kill" and may_kill:
             self.home.kill_workers()
+            self.interruptions += 1
         elif fault == "bus":
             self.desktop.restart_bus()
+            self.interruptions += 1
         elif fault == "destination":
             self.service.script += [(503, b"")] * 10
         elif fault == "folder" and self.holder:

@@ -34,4 +34,5 @@ def test_after_random_faults_every_open_wait_is_told_and_none_twice(home, deskto
     plans = {name: push for name, (wait, _, push) in waits.items() if wait.kind == "plan"}
     untold += [plans[name] for name in plans.keys() - pushes.keys()]
     # A fault in the instant between a claim and its send leaves that one in doubt, and says so.
-    assert {each.status for each in untold} <= {"unknown"} and len(untold) <= 5
+    assert {each.status for each in untold} <= {"unknown"}
+    assert len(untold) <= soak.interruptions < len(waits) / 4
