@@ -15,6 +15,11 @@ def resolve_state(state: str) -> str:
     return os.path.realpath(state) if os.path.islink(state) else state
 
 
+def config_home() -> str:
+    """The folder of programs that follow XDG, which some do on every system."""
+    return os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+
+
 def state_dir() -> str:
     import platformdirs
 

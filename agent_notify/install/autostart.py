@@ -106,16 +106,12 @@ def _entry_word(word: str) -> str:
     return quoted.replace("\\", r"\\").replace("\n", r"\n").replace("%", "%%")
 
 
-def _config() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-
-
 def _unit() -> Path:
-    return _config() / "systemd" / "user" / f"{NAME}.service"
+    return Path(paths.config_home(), "systemd", "user", f"{NAME}.service")
 
 
 def _entry() -> Path:
-    return _config() / "autostart" / f"{NAME}.desktop"
+    return Path(paths.config_home(), "autostart", f"{NAME}.desktop")
 
 
 def _launch_agent() -> Path:

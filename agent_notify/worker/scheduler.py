@@ -24,6 +24,11 @@ class Scheduler:
         ]
         self._history.save_notice(notice, deliveries)
 
+    def is_rate_limited(self, notice: Notice, now: float) -> bool:
+        """Whether its sender has used up this minute's allowance for its category."""
+        kinds, most = policy.rate_limit(notice.kind, has_session=bool(notice.session))
+        return self._history.count_sent(notice.session_key, kinds, now - 60, now) >= most
+
     def revise(self, token: str, revised: Notice, due: float) -> str:
         """The open requests have changed. Return the token of the notice that describes them.
 

@@ -93,9 +93,7 @@ class Sends:
         return None
 
     def _admit(self, notice: Notice, login: str) -> None:
-        kinds, most = policy.rate_limit(notice.kind, has_session=bool(notice.session))
-        now = self._clock()
-        if self._history.count_sent(notice.session_key, kinds, now - 60, now) >= most:
+        if self._scheduler.is_rate_limited(notice, self._clock()):
             self._log.suppressed(notice, "rate_limited")
         else:
             self._scheduler.add(notice, notice.at, login)

@@ -6,6 +6,7 @@ import platform
 import pytest
 
 from tests.rig.model import QUESTION
+from tests.rig.opencode import settings_for
 from tests.rig.programs import CACHE, install_agent
 from tests.rig.steps import Call
 from tests.rig.terminal import Terminal
@@ -21,13 +22,7 @@ class Kilo:
         if platform.machine() != "x86_64" and not (CACHE / "kilo/.version").exists():
             pytest.xfail("npm had no build of Kilo for this processor")
         install_agent(home, "kilo", ".bin/kilo", folder="kilo")
-        provider = {
-            "npm": "@ai-sdk/openai-compatible",
-            "options": {"baseURL": f"{model.url}/v1", "apiKey": "dummy"},
-            "models": {"m": {"limit": {"context": 100_000, "output": 4000}}},
-        }
-        config = {"model": "fake/m", "small_model": "fake/m", "provider": {"fake": provider}}
-        config |= {"enabled_providers": ["fake"], "permission": {"bash": "ask"}}
+        config = settings_for(model) | {"enabled_providers": ["fake"]}
         home.env |= {
             "KILO_CONFIG_CONTENT": json.dumps(config),
             "KILO_DISABLE_MODELS_FETCH": "1",

@@ -12,6 +12,17 @@ from tests.rig.steps import Call
 from tests.rig.terminal import Terminal
 
 
+def settings_for(model):
+    """The scripted model as the only one, and an approval for each command. Kilo takes them too."""
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{model.url}/v1", "apiKey": "dummy"},
+        "models": {"m": {"limit": {"context": 100_000, "output": 4000}}},
+    }
+    models = {"model": "fake/m", "small_model": "fake/m", "provider": {"fake": provider}}
+    return models | {"permission": {"bash": "ask"}}
+
+
 class OpenCode:
     name, label = "opencode", "OpenCode"
 
@@ -24,14 +35,7 @@ class OpenCode:
             "OPENCODE_DISABLE_AUTOUPDATE": "1",
             "npm_config_offline": "true",  # V1 would wait for an npm install before any plugin.
         }
-        provider = {
-            "npm": "@ai-sdk/openai-compatible",
-            "options": {"baseURL": f"{model.url}/v1", "apiKey": "dummy"},
-            "models": {"m": {"limit": {"context": 100_000, "output": 4000}}},
-        }
-        config = {"model": "fake/m", "small_model": "fake/m", "provider": {"fake": provider}}
-        config |= {"permission": {"bash": "ask"}}
-        home.write(".config/opencode/opencode.json", json.dumps(config, indent=2))
+        home.write(".config/opencode/opencode.json", json.dumps(settings_for(model), indent=2))
 
     def run(self, prompt, *flags):
         argv = ["opencode", "run", *["--standalone"] * self.v2, *flags, prompt]

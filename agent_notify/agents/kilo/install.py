@@ -3,13 +3,14 @@
 import os
 from pathlib import Path
 
+from agent_notify import paths
 from agent_notify.agents import plugin_files
 from agent_notify.agents.edits import Edit, Install, skill
 from agent_notify.core.checks import Check
 
 
 def folder() -> Path:
-    config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    config = Path(paths.config_home())
     return Path(os.environ.get("KILO_CONFIG_DIR") or config / "kilo").absolute()
 
 

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from agent_notify import paths
 from agent_notify.agents import plugin_files
 from agent_notify.agents.edits import Edit, Install, skill
 from agent_notify.agents.opencode import AGENT
@@ -14,7 +15,7 @@ _ATTENTION = {"tui.json": "enabled", "tui.jsonc": "enabled", "cli.json": "notifi
 
 
 def folder() -> Path:
-    config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    config = Path(paths.config_home())
     return Path(os.environ.get("OPENCODE_CONFIG_DIR") or config / "opencode").absolute()
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from agent_notify import terminals
 from agent_notify.channels.relay.report import Item
-from agent_notify.core import policy
 from agent_notify.core.events import Event
 from agent_notify.core.notices import CATEGORIES, Notice
 from agent_notify.core.session import Session
@@ -87,8 +86,7 @@ class Mirror:
         notice.title, notice.text = item.title.replace("\n", " "), item.text
         notice.terminal = notice.token
         self._locate(pairing, item, notice.token, at)
-        kinds, most = policy.rate_limit(item.kind, has_session=bool(notice.session))
-        if self._history.count_sent(notice.session_key, kinds, now - 60, now) >= most:
+        if self._scheduler.is_rate_limited(notice, now):
             self._log.problem_hourly(f"{pairing.name} sends too much, and some was dropped.")
         else:
             self._scheduler.add(notice, at)
