@@ -3,7 +3,8 @@
 import base64
 import json
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from urllib.parse import SplitResult, unquote
 
@@ -16,6 +17,8 @@ from agent_notify.fields import text
 # From 4096 bytes ntfy takes a message for an attachment.
 _MAX_MESSAGE = 4095
 SILENCE = 100.0  # The server sends a line at least every 45 seconds.
+# With its stock cache, the server answers 500 when a read of that cache and a write overlap.
+BUSY_PAUSES = (0.05, 0.2, 0.5, 1.0)
 _PRIORITY = {"failed": 4, "progress": 2}
 
 
@@ -56,7 +59,16 @@ def handle_for(alert: Alert) -> str:
 def withdraw(destination: Destination, handle: str) -> None:
     server, topic, credentials = _locate(destination)
     url = server._replace(path=f"{server.path}{topic}/{handle}/clear")
-    http.request("PUT", url.geturl(), credentials, destination.env)
+    again_if_busy(lambda: http.request("PUT", url.geturl(), credentials, destination.env))
+
+
+def again_if_busy(request: Callable[[], http.Reply]) -> http.Reply:
+    """Only for a request that does no harm if it takes effect twice."""
+    for pause in BUSY_PAUSES:
+        if (reply := request()).outcome.reason != "server_error":
+            return reply
+        time.sleep(pause)
+    return request()
 
 
 def presses(destination: Destination, since: float) -> Iterator[tuple[str, float, str]]:

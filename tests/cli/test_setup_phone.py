@@ -9,7 +9,7 @@ import pytest
 from agent_notify.errors import UserError
 from agent_notify.install import phone
 from agent_notify.store import grants
-from tests.channels.remote.stand_ins import Ntfy
+from tests.rig.ntfy import Ntfy
 
 
 @pytest.mark.parametrize(
@@ -58,4 +58,4 @@ def test_a_topic_given_as_a_webhook_is_named_and_setup_mends_it(home):
     assert "This is an ntfy topic" in home.run("send", "Before").stdout
     assert home.run("setup", f"--phone={url}").returncode == 0
     assert "raw JSON" not in home.run("send", "After").stdout + home.run("doctor").stdout
-    assert ntfy.events("topic")[-1]["message"] == "After"
+    assert ntfy.cached("topic")[-1]["message"] == "After"

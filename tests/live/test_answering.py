@@ -8,11 +8,11 @@ import urllib.request
 import pytest
 
 from agent_notify.system import processes
-from tests.channels.remote.stand_ins import Ntfy
 from tests.rig import eventually
 from tests.rig.banners import wire
 from tests.rig.hooks import log
 from tests.rig.kilo import Kilo
+from tests.rig.ntfy import Ntfy, allowing_a_locked_cache
 from tests.rig.opencode import OpenCode
 from tests.rig.steps import Stall
 from tests.rig.terminal import Terminal
@@ -38,8 +38,9 @@ class Places:
     """The three places that a person can answer from."""
 
     def __init__(self, agent, desktop):
-        self.home, self.desktop, self.ntfy = agent.home, desktop, Ntfy(agent.home)
-        phone = f'url = "ntfy://{self.ntfy.host}/mine"\nafter = 0\nanswer = "approve"'
+        self.home, self.desktop, ntfy = agent.home, desktop, Ntfy(agent.home)
+        self.subscriber = ntfy.subscribe("mine")
+        phone = f'url = "ntfy://{ntfy.host}/mine"\nafter = 0\nanswer = "approve"'
         kinds = 'detail = "request"\nkinds = ["approval", "question"]'
         self.home.settings(f"[desktop]\n{kinds}\n[webhook.phone]\n{phone}\n{kinds}")
         wire(agent, desktop, "--webhook", "--answer")
@@ -54,7 +55,7 @@ class Places:
         return self.buttons
 
     def pushed(self):
-        return [each for each in self.ntfy.events("mine") if "actions" in each]
+        return [each for each in self.subscriber.events if "actions" in each]
 
     def command_line(self, choice):
         shown = json.loads(self.home.run("answer", "shop", "--json").stdout)
@@ -74,7 +75,8 @@ class Places:
 
 def tap(button):
     assert "headers" not in button
-    urllib.request.urlopen(button["url"], button["body"].encode()).close()
+    with allowing_a_locked_cache():  # The press reaches those who listen all the same.
+        urllib.request.urlopen(button["url"], button["body"].encode()).close()
 
 
 def answers(home):

@@ -6,10 +6,11 @@ import time
 import pytest
 
 from agent_notify.store import devices
-from tests.channels.remote.stand_ins import DROP, HANG, Expo, Ntfy, Service, free_port
+from tests.channels.remote.stand_ins import DROP, HANG, Expo, Service, free_port
 from tests.rig import eventually
 from tests.rig.banners import wire
 from tests.rig.model import PRIVATE
+from tests.rig.ntfy import Ntfy
 from tests.rig.steps import Fail
 
 TOKEN = "ExponentPushToken[SECRET]"
@@ -67,6 +68,7 @@ def kill_worker(home):
 
 def test_an_approval_reaches_the_phone_only_if_it_is_left_alone(claude, home, model, desktop):
     ntfy = Ntfy(home)
+    phone = ntfy.subscribe("topic")
     home.settings(webhook(f"ntfy://{ntfy.host}/topic", after=3600) + 'kinds = ["approval"]')
     banners = wire(claude, desktop, "--webhook")
     terminal = claude.open()
@@ -76,16 +78,16 @@ def test_an_approval_reaches_the_phone_only_if_it_is_left_alone(claude, home, mo
     terminal.confirm("Do you want to proceed?")
     banners.expect("finished")
     expect(home, "suppressed answered", "suppressed kind_off")
-    assert ntfy.events("topic") == []
+    assert phone.events == []
 
     run(home, "config", "set", "webhook.phone.after", "1s")
     terminal.submit(model.script(claude.shell("touch second")))
     banners.expect("approval")
-    ntfy.wait_for("topic", 1)
+    phone.wait_for(1)
     banners.expect_no_change()
     terminal.press("Enter")
     banners.expect("finished")
-    shown, cleared = ntfy.wait_for("topic", 2)
+    shown, cleared = phone.wait_for(2)
     assert shown["message"] == "🔐 Claude Code needs approval"
     assert (cleared["event"], cleared["sequence_id"]) == ("message_clear", shown["sequence_id"])
 
@@ -111,17 +113,18 @@ def test_with_no_desktop_it_goes_out_without_waiting(home, service):
 
 def test_what_is_due_and_what_is_to_be_cleared_survive_a_killed_worker(home, desktop):
     ntfy = Ntfy(home)
+    phone = ntfy.subscribe("topic")
     home.settings(webhook(f"ntfy://{ntfy.host}/topic", after=3))
     run(home, "setup", "--desktop", "--webhook")
     event(home, "approval")
     desktop.wait_for(1)
     kill_worker(home)
-    assert ntfy.events("topic") == []
+    assert phone.events == []
     event(home, "working", "another")
     expect(home, "submitted accepted")
     kill_worker(home)
     event(home, "working")
-    assert [each["event"] for each in ntfy.wait_for("topic", 2)] == ["message", "message_clear"]
+    assert [each["event"] for each in phone.wait_for(2)] == ["message", "message_clear"]
 
 
 def test_a_send_cut_off_by_a_kill_is_unknown_and_not_repeated(home, service):
@@ -209,6 +212,7 @@ def test_no_private_text_or_secret_is_in_anything_sent_shown_or_kept(
     claude, home, model, desktop, service, expo
 ):
     ntfy, folder = Ntfy(home), str(home.project)
+    phone = ntfy.subscribe("SECRET")
     home.env["KEY"] = "SECRET-from-the-environment"
     with Service() as apprise, Service() as failing:
         failing.script = [(401, b"SECRET"), (500, b"SECRET"), DROP] * 2
@@ -230,7 +234,7 @@ def test_no_private_text_or_secret_is_in_anything_sent_shown_or_kept(
             banners.expect(kind)
             for far_end in (service, expo, apprise, failing):
                 far_end.wait_for(count)
-            eventually(lambda count=count: str(ntfy.events("SECRET")).count("'priority'") == count)
+            eventually(lambda count=count: str(phone.events).count("'priority'") == count)
             if prompt:
                 terminal.confirm(prompt)
         reports = ["send Hello --json", "doctor --send", "log", "log --json", "status --json"]
@@ -242,12 +246,12 @@ def test_no_private_text_or_secret_is_in_anything_sent_shown_or_kept(
     assert service.requests[0].headers["X-Key"] == home.env["KEY"]
     sent = [request.body for request in service.requests + apprise.requests]
     sent += [{**push, "to": ""} for push in expo.pushed]
-    sent += [{**each, "topic": ""} for each in ntfy.events("SECRET")]
+    sent += [{**each, "topic": ""} for each in phone.events]
     sent += [vars(banner) for banner in desktop.shown]
     for marker in (PRIVATE, "SECRET", folder):
         assert marker not in str(sent)
         assert marker not in said
-    assert "shop" not in str([service.requests, apprise.requests, ntfy.events("SECRET")])
+    assert "shop" not in str([service.requests, apprise.requests, phone.events])
     kept = {path: path.read_bytes() for path in home.state.rglob("*") if path.is_file()}
     kept[home.state / devices.FILE] = kept[home.state / devices.FILE].replace(TOKEN.encode(), b"")
     for marker in (PRIVATE, "SECRET", folder):

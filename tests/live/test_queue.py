@@ -3,11 +3,11 @@
 import json
 import time
 
-from tests.channels.remote.stand_ins import Ntfy
 from tests.live.test_focus import hook, two_terminals
 from tests.rig import eventually
 from tests.rig.banners import wire
 from tests.rig.desktop import LEFT
+from tests.rig.ntfy import Ntfy
 from tests.rig.terminal import Terminal
 from tests.terminals.stage import X11, Tmux
 
@@ -92,7 +92,7 @@ def test_six_real_sessions_end_with_a_count_of_0_and_a_silent_phone(
     assert {line["status"] for line in lines if line["channel"] == "webhook.phone"} == {
         "suppressed"
     }
-    assert ntfy.events("topic") == []
+    assert ntfy.cached("topic") == []
 
 
 def test_a_finish_is_seen_after_two_seconds_at_its_pane(home, desktop):

@@ -7,8 +7,8 @@ import time
 from agent_notify.channels.relay import report, server
 from agent_notify.channels.relay.report import Item, Report
 from agent_notify.store import pairings
-from tests.channels.remote.stand_ins import Ntfy
 from tests.rig.home import Home
+from tests.rig.ntfy import Ntfy
 
 
 class Relay(contextlib.ExitStack):
@@ -35,7 +35,7 @@ class Relay(contextlib.ExitStack):
         return next(each for each in pairings.load(self.home.state).machines if each.name == name)
 
     def cached(self):
-        return self.ntfy.events(self.pairing().up)
+        return self.ntfy.cached(self.pairing().up)
 
     def states(self):
         rows = json.loads(self.home.run("status", "--json").stdout)

@@ -1,12 +1,12 @@
 """The calls that the relay makes on an ntfy server."""
 
 import json
-from collections.abc import Generator, Mapping
+import time
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
-from agent_notify.channels import http
-from agent_notify.channels.ntfy import SILENCE
+from agent_notify.channels import http, ntfy
 from agent_notify.channels.relay import envelope
 from agent_notify.channels.relay.envelope import Direction
 from agent_notify.core.notices import Outcome
@@ -41,9 +41,15 @@ class Line(NamedTuple):
 def publish(pairing: Pairing, direction: Direction, message: dict[str, Any], env: Env) -> Outcome:
     """A message may safely be sent again, so every failure counts as a rejection."""
     topic = pairing.up if direction == "up" else pairing.down
-    payload = {"topic": topic, "message": envelope.seal(pairing, direction, message)}
     headers = _credentials(pairing) | {"Firebase": "no"}
-    outcome, reply = http.request("POST", f"{pairing.server}/", headers, env, payload)
+
+    def post() -> http.Reply:
+        # A busy server passes a message on without keeping it. Sealed anew, the next one is not
+        # taken for a replay, so the reader goes on from a message that the cache has.
+        payload = {"topic": topic, "message": envelope.seal(pairing, direction, message)}
+        return http.request("POST", f"{pairing.server}/", headers, env, payload)
+
+    outcome, reply = ntfy.again_if_busy(post)
     if outcome.status == "submitted" and text(reply, "id"):
         return RELAYED
     return QUOTA_SPENT if pick(reply, "code") == _DAILY_LIMIT else refusal(outcome)
@@ -61,10 +67,28 @@ def quota(pairing: Pairing, env: Env) -> int | None:
     return remaining if isinstance(remaining, int) else None
 
 
-def lines(pairing: Pairing, topic: str, env: Env, since: str = "") -> Generator[Line, None, None]:
-    """What comes from now on or, with `since`, what the server has kept. Raises http.Failed."""
-    url = f"{pairing.server}/{topic}/json" + (f"?poll=1&since={since}" if since else "")
-    with closing(http.lines(url, _credentials(pairing), env, SILENCE)) as stream:
+def lines(pairing: Pairing, topic: str, env: Env) -> Generator[Line, None, None]:
+    """What comes from now on. Raises http.Failed."""
+    return _read(pairing, f"{topic}/json", env)
+
+
+def backlog(pairing: Pairing, topic: str, env: Env, since: str) -> Iterator[Line]:
+    """What the server has kept. Raises http.Failed, perhaps after a part of it."""
+    path = f"{topic}/json?poll=1&since={since}"
+    for pause in ntfy.BUSY_PAUSES:
+        try:
+            yield from _read(pairing, path, env)
+            return
+        except http.Failed as failure:
+            if failure.outcome.reason != "server_error":
+                raise
+        time.sleep(pause)
+    yield from _read(pairing, path, env)
+
+
+def _read(pairing: Pairing, path: str, env: Env) -> Generator[Line, None, None]:
+    url = f"{pairing.server}/{path}"
+    with closing(http.lines(url, _credentials(pairing), env, ntfy.SILENCE)) as stream:
         for line in stream:
             with suppress(ValueError, RecursionError):
                 data = json.loads(line)

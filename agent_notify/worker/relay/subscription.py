@@ -102,11 +102,16 @@ class Subscription:
     def _missed(self, topic: str, opening: Line) -> Batch:
         mark, messages, lead = self._mark, [], time.time() - opening.time
         since = str(int(mark[1]) - OVERLAP) if mark else "all"
-        is_cache_lost = mark is not None
-        for line in server.lines(self._newest, topic, self._proxies, since):
-            is_cache_lost = is_cache_lost and mark != (line.id, line.time)
-            if message := self._open(line, min(line.time + lead, time.time())):
-                messages.append(message)
+        is_cache_lost, remembered = mark is not None, self._remembered.copy()
+        try:
+            for line in server.backlog(self._newest, topic, self._proxies, since):
+                is_cache_lost = is_cache_lost and mark != (line.id, line.time)
+                if message := self._open(line, min(line.time + lead, time.time())):
+                    messages.append(message)
+        except http.Failed:
+            # None of these has been passed on, so the next try must take them for new.
+            self._mark, self._remembered = mark, remembered
+            raise
         if is_cache_lost and self._mark == mark:
             self._mark = None
         return Batch(messages, is_cache_lost=is_cache_lost, mark=self._mark)

@@ -1,19 +1,18 @@
-"""The far end of the remote channels, on loopback: a real ntfy, and scripted services."""
+"""The far end of the remote channels, on loopback: scripted services."""
 
 import contextlib
 import json
 import socket
-import subprocess
 import threading
-import urllib.request
 from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from agent_notify.core.terminal import Terminal
-from tests.rig import eventually, need
+from tests.rig import eventually
 
 DROP, HANG = "drop", "hang"
+CACHE_LOCKED = (500, {"code": 50001, "http": 500, "error": "internal server error"})
 SEND, RECEIPTS = "/--/api/v2/push/send", "/--/api/v2/push/getReceipts"
 
 
@@ -123,50 +122,6 @@ def _verdict(token, code):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
-
-
-class Ntfy:
-    """The real server. With `private` it lets in only the users that `admin` adds."""
-
-    def __init__(self, home, private=False, settings=""):
-        self.host, self._home = f"127.0.0.1:{free_port()}", home
-        users = f"auth-file: {home.root / 'users.db'}\nauth-default-access: deny-all\n"
-        text = f"listen-http: {self.host}\nvisitor-request-limit-burst: 100000\n{users * private}"
-        self._config = home.write(f"../ntfy-{self.host[10:]}.yml", text + settings)
-        self.start()
-
-    def start(self):
-        command = [need("ntfy"), "serve", "--config", self._config]
-        self._process = self._home.spawn(*command, stderr=subprocess.DEVNULL)
-        eventually(self._is_up)
-
-    def stop(self):
-        """Its cache is in memory, and is lost."""
-        self._process.kill()
-        self._process.wait()
-
-    def publish(self, topic, text):
-        urllib.request.urlopen(f"http://{self.host}/{topic}", text.encode()).close()
-
-    def admin(self, command, *args, **env):
-        done = self._home.call(need("ntfy"), command, "--config", self._config, *args, env=env)
-        assert done.returncode == 0, done.stderr
-        return done.stdout + done.stderr
-
-    def events(self, topic):
-        return [json.loads(line) for line in self._get(f"{topic}/json?poll=1").splitlines()]
-
-    def wait_for(self, topic, count):
-        eventually(lambda: len(self.events(topic)) >= count, explain=lambda: self.events(topic))
-        return self.events(topic)
-
-    def _is_up(self):
-        with contextlib.suppress(OSError):
-            return self._get("v1/health")
-
-    def _get(self, path):
-        with urllib.request.urlopen(f"http://{self.host}/{path}") as response:
-            return response.read()
 
 
 def send(channel, alert):
