@@ -13,7 +13,10 @@ from agent_notify.core.terminal import Terminal
 from agent_notify.system import processes
 from agent_notify.terminals import ttys
 
-STARTS_WITHIN = 10.0
+# A client begins a session as it starts. It has this long, where an older one may have begun it.
+BEGINS_WITHIN = 10.0
+# The first client also starts the daemon, which takes over ten seconds on a busy machine.
+FIRST_BEGINS_WITHIN = 60.0
 
 
 class SharedDaemon(NamedTuple):
@@ -49,17 +52,24 @@ def terminal(
 def _that_took_the_prompt(
     clients: list[Process], previous: Terminal, began_at: float | None
 ) -> list[Process]:
-    """Those that were just typed in. Of several, the one that had the session or that began it."""
+    """The clients that the prompt may have come from. A queued prompt comes with no typing."""
     typed_in = [client for client in clients if ttys.has_fresh_input(processes.tty(client))]
-    known = [client for client in typed_in if [client.pid] == previous.pids[:1]]
-    if known or len(typed_in) < 2 or began_at is None:
-        return known or typed_in
-    # A client begins a session as it starts. This is how long before that each one started.
-    leads = {each: processes.age(each.pid) - (time.time() - began_at) for each in typed_in}
+    likely = typed_in or clients
+    if known := [client for client in clients if [client.pid] == previous.pids[:1]]:
+        # Typing in another client alone may have nothing to do with this session.
+        return known if known[0] in likely else []
+    if len(likely) == 1 or previous.pids or began_at is None:
+        return likely
+    return _that_began_the_session(likely, began_at)
+
+
+def _that_began_the_session(clients: list[Process], began_at: float) -> list[Process]:
+    # A client's lead is how long before the session it started.
+    leads = {each: processes.age(each.pid) - (time.time() - began_at) for each in clients}
     earlier = sorted((each for each in leads if leads[each] > 0), key=leads.__getitem__)
-    if not earlier or leads[earlier[0]] > STARTS_WITHIN:
-        return []
-    is_clear = len(earlier) == 1 or leads[earlier[1]] > 2 * leads[earlier[0]]
+    if len(earlier) < 2:
+        return [client for client in earlier if leads[client] <= FIRST_BEGINS_WITHIN]
+    is_clear = leads[earlier[0]] <= min(BEGINS_WITHIN, leads[earlier[1]] / 2)
     return earlier[:1] if is_clear else []
 
 

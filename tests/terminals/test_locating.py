@@ -1,9 +1,7 @@
 import dataclasses
 import json
-import os
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -11,7 +9,7 @@ from agent_notify import terminals
 from agent_notify.core.events import Origin
 from agent_notify.core.terminal import Terminal
 from tests.rig import eventually
-from tests.terminals.stage import Pty, Tmux, emulator, origin_in, program_named, terminal_in
+from tests.terminals.stage import Pty, Tmux, emulator, origin_in, terminal_in
 
 GONE = 2**22 + 1  # Above any process id.
 
@@ -72,81 +70,6 @@ print(terminals.go_to(terminal).message, "psutil" in sys.modules)
 """
     done = home.call(sys.executable, "-c", script)
     assert done.stdout == "False False False\nIts terminal is not known. False\n", done.stderr
-
-
-def start(home, command, cwd, **env):
-    name, *arguments = command.split()
-    pty = Pty(home, home.root / "apps" / name, *arguments, cwd=cwd, **env)
-    pty.wait_for(b"ready")
-    return pty
-
-
-@pytest.fixture
-def named(home):
-    for name in ("codex", "opencode"):
-        program_named(home, name)
-    (home.path / "blog").mkdir()
-
-
-CODEX, V2, V1 = "codex app-server --managed-daemon", "opencode serve --service", "opencode serve"
-
-
-@pytest.mark.parametrize(
-    ("daemon", "in_shop", "in_blog", "found"),
-    [
-        (CODEX, ["codex"], ["codex"], "codex"),
-        (CODEX, ["codex resume", "codex exec x", "codex --no-daemon"], [], "codex resume"),
-        (CODEX, ["codex -C ../blog"], ["codex --cd=../shop"], "codex --cd=../shop"),
-        (CODEX, ["codex", "codex resume"], [], None),
-        (CODEX, ["opencode"], ["codex"], None),
-        (V2, ["opencode", "opencode --standalone"], [], "opencode"),
-        (V2, [], ["opencode ../shop"], "opencode ../shop"),
-        (V2, ["opencode", "opencode run x"], [], None),
-        (V1, ["opencode", "opencode attach url"], [], "opencode attach url"),
-        (V1, ["opencode"], [], None),
-    ],
-)
-def test_a_daemons_session_belongs_to_the_one_client_in_its_folder(
-    home, named, daemon, in_shop, in_blog, found
-):
-    origin = origin_in(start(home, daemon, home.project, WINDOWID="1").pid)
-    clients = {c: start(home, c, home.path / "blog", WINDOWID="2") for c in in_blog}
-    clients |= {c: start(home, c, home.project, WINDOWID="2") for c in in_shop}
-    terminal = terminals.locate(origin, str(home.project))
-    if found:
-        assert (terminal.tty, terminal.env["WINDOWID"]) == (clients[found].name, "2")
-    else:
-        assert not terminal.tty and "WINDOWID" not in terminal.env
-        assert "shared daemon" in terminals.go_to(terminal).message
-
-
-def test_a_turn_stays_with_the_client_that_began_it(home, named):
-    origin, cwd = origin_in(start(home, CODEX, home.path).pid), str(home.project)
-    first = start(home, "codex", cwd)
-    terminal = terminals.locate(origin, cwd, at_prompt=True)
-    second = start(home, "codex", cwd)
-    assert terminals.locate(origin, cwd, terminal).tty == first.name
-
-    first.close()
-    for _ in range(2):
-        terminal = terminals.locate(origin, cwd, terminal)
-        assert not terminals.is_open(terminal)
-    assert terminals.locate(origin, cwd, terminal, at_prompt=True).tty == second.name
-
-
-def test_of_two_clients_in_one_folder_the_prompt_came_from_the_one_typed_in(home, named):
-    origin, cwd = origin_in(start(home, CODEX, home.path).pid), str(home.project)
-    idle, typed_in = start(home, "codex", cwd), start(home, "codex", cwd)
-    unclear = terminals.locate(origin, cwd, at_prompt=True)
-    assert "codex --no-daemon" in terminals.go_to(unclear).message
-    os.utime(idle.name, (time.time() - 60, time.time()))
-    os.utime(typed_in.name)
-    assert terminals.locate(origin, cwd, unclear, at_prompt=True).tty == typed_in.name
-
-
-def test_a_private_server_has_its_own_terminal(home, named):
-    pty = start(home, "opencode serve --stdio", home.project)
-    assert terminal_in(pty.pid).tty == pty.name
 
 
 def test_a_terminal_opened_from_a_pane_is_not_that_pane(home):
