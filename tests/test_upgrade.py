@@ -71,7 +71,7 @@ def test_its_files_open_whole(home, desktop, released):
 
     # The wait that it opened is answered through the hook line that it installed.
     installed.fire({"hook_event_name": "PostToolUse", **BASH})
-    eventually(lambda: [banner.title for banner in desktop.showing] == ["Deployed"])
+    eventually(lambda: [banner.title for banner in desktop.kept] == ["Deployed"])
     assert len(desktop.shown) == 2
 
 

@@ -61,6 +61,6 @@ def test_each_session_has_its_banner_and_a_kill_ends_the_blocked_one(opencode, m
         server.submit(server.new_session(), model.script(*steps))
     desktop.wait_for(3)
     titles = ["✅ OpenCode finished", "✅ OpenCode finished", "🔐 OpenCode needs approval"]
-    assert sorted(banner.title for banner in desktop.showing) == titles
+    assert sorted(banner.title for banner in desktop.kept) == titles
     server.process.kill()
-    eventually(lambda: sorted(banner.title for banner in desktop.showing) == titles[:2])
+    eventually(lambda: sorted(banner.title for banner in desktop.kept) == titles[:2])

@@ -37,7 +37,8 @@ class Banners:
         banner = self._desktop.shown[-1]
         assert banner.body.split(" · ")[:2] == ["shop", "main"]
         assert PRIVATE not in str(vars(banner))
-        self._until(lambda: self._desktop.showing == [banner])
+        self._until(lambda: self._desktop.showing in ([banner], []))
+        assert banner in self._desktop.kept, self._story()
         return banner
 
     def expect_withdrawal(self):

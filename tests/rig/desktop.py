@@ -15,6 +15,7 @@ from tests.rig.waiting import eventually
 
 NAME = "org.freedesktop.Notifications"
 LEFT, MIDDLE = "1", "2"
+EXPIRED = 1  # The reason that a daemon gives when a banner's time is up.
 
 # With no services of the system's, nothing starts a daemon that a test has stopped.
 _BUS_CONFIG = """<busconfig>
@@ -72,6 +73,7 @@ class Desktop:
         self._config = home.write(f"../{name}.conf", config)
         self._options = ["-config", home.write(f"../{name}.dunstrc", dunstrc)] if dunstrc else []
         self._shown, self._closed, self._showing = [], [], {}
+        self._kept = {}
         self.start_bus()
         self.start_daemon()
 
@@ -92,6 +94,15 @@ class Desktop:
         """The banners that are on the screen now."""
         self._catch_up()
         return list(self._showing.values())
+
+    @property
+    def kept(self):
+        """The banners that nobody took down, with those that only timed out.
+
+        Stock dunst gives a finish ten seconds, which a test on a busy machine can outlast.
+        """
+        self._catch_up()
+        return list(self._kept.values())
 
     def wait_for(self, count):
         """`shown`, once it has at least that many."""
@@ -174,13 +185,19 @@ class Desktop:
                     self._show(message.body[0], *call)
             elif message.member == "CloseNotification":
                 self._closed.append(message.body[0])
+                self._kept.pop(message.body[0], None)
             elif message.member == "NotificationClosed":
-                self._showing.pop(message.body[0], None)
+                id, reason = message.body
+                self._showing.pop(id, None)
+                if reason != EXPIRED:
+                    self._kept.pop(id, None)
             elif message.member == "NameOwnerChanged" and message.body[0] == NAME:
                 self._owner = message.body[2]
                 self._showing.clear()
+                self._kept.clear()
 
     def _show(self, id, app, _replaces, icon, title, body, actions, hints, timeout):
         hints = {name: variant.value for name, variant in hints.items()}
-        self._showing[id] = Banner(id, title, body, app, icon, actions, hints, timeout)
-        self._shown.append(self._showing[id])
+        banner = Banner(id, title, body, app, icon, actions, hints, timeout)
+        self._showing[id] = self._kept[id] = banner
+        self._shown.append(banner)

@@ -39,3 +39,12 @@ def test_the_desktop_sees_banners_come_and_go_across_restarts(home, desktop):
         home.call("notify-send", restart.__name__)
         assert [banner.title for banner in desktop.showing] == [restart.__name__]
     assert len(desktop.shown) == 3
+
+
+@pytest.mark.slow
+def test_a_banner_that_times_out_is_kept_and_one_that_is_closed_is_not(home, desktop):
+    home.call(need("notify-send"), "Closed")
+    home.call(need("dunstctl"), "close-all")
+    home.call("notify-send", "--expire-time", "100", "Brief")
+    eventually(lambda: not desktop.showing)
+    assert [banner.title for banner in desktop.kept] == ["Brief"]

@@ -123,7 +123,7 @@ def test_a_container_that_shares_the_home_has_its_own_worker_and_is_not_taken_fo
     eventually(
         lambda: (home.path / "count").exists() and (home.path / "count").read_text() == "2\n"
     )
-    assert (len(desktop.showing), len(home.workers())) == (3, 2)
+    assert (len(desktop.kept), len(home.workers())) == (3, 2)
     assert home.run("status", "--count").stdout == "2\n"
 
 
