@@ -1,3 +1,3 @@
 """Tells you when a coding agent needs you. Every module here is private: the CLI is the API."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

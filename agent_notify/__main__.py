@@ -1,5 +1,6 @@
 """Starts the hook, the MCP server, the worker or the command line, loading only that one."""
 
+import os
 import sys
 
 from agent_notify import files
@@ -8,13 +9,16 @@ from agent_notify import files
 def main() -> int:
     command = sys.argv[1] if len(sys.argv) > 1 else None
     args = sys.argv[2:]
-    if command != "run":  # It does this itself, once its command has the user's umask.
-        files.keep_own_access()
+    if command in ("run", "wrap"):  # Their command must have the user's own umask.
+        from agent_notify.wrap import main as wrap
+
+        wrap.main(command, args)
+    files.correct_umask()
     if command == "hook" and args != ["--help"]:
         from agent_notify.hook import main as hook
 
         hook.main(args)
-    if command is None:
+    if command is None and "_AGENT_NOTIFY_COMPLETE" not in os.environ:
         from agent_notify.hook import main as hook
 
         hook.leave_if_run_as_a_hook()
@@ -23,29 +27,20 @@ def main() -> int:
 
         return server.main(args)
     if command == "worker" and len(args) == 2:
-        _prepare_worker()
         from agent_notify.worker import main as worker
 
         return worker.main(*args)
-    if command == "listen" and len(args) == 1:
-        from agent_notify.worker.relay import keeper
+    if command == "standby" and len(args) == 2:
+        from agent_notify.worker import standby
 
-        return keeper.main(*args)
+        return standby.main(*args)
+    if command == "listen" and len(args) == 1 and not args[0].startswith("-"):
+        from agent_notify.relay import autostart
+
+        return autostart.listen(*args)
     from agent_notify.cli import app
 
     return app.run()
-
-
-def _prepare_worker() -> None:
-    """A first banner waits for the worker's imports, so they are made as short as they can be."""
-    import gc
-
-    gc.disable()  # Imports make no garbage. The worker turns collection on again.
-    # asyncio does without TLS if it cannot load it, and only threads send to the network.
-    sys.modules["ssl"] = None  # type: ignore[assignment]
-    import asyncio  # noqa: F401
-
-    del sys.modules["ssl"]
 
 
 if __name__ == "__main__":

@@ -11,9 +11,10 @@ class Changed(Exception):
     """Someone else has written the file."""
 
 
-def keep_own_access() -> None:
-    """Under a umask such as 177, we could not enter the folders that we make."""
-    os.umask(os.umask(0o077) & 0o077)
+def correct_umask() -> None:
+    """Under a umask of 177 we could not enter our folders, and under 000 anyone could write."""
+    users_own = os.umask(0o077)
+    os.umask((users_own & 0o077) | 0o022)
 
 
 def make_private_folder(path: AnyPath) -> None:

@@ -6,7 +6,7 @@ APP = "agent-notify"
 MANIFEST = "install.json"
 PAIRINGS = "relay.json"
 SETTINGS_PATH = "settings-path"  # This file in the state folder says where the settings are.
-# This folder is under the home folder, on Linux and macOS alike. See `install.links`.
+# This folder is under the home folder, on Linux and macOS alike. See `install.location`.
 LINKS = ".local/state/agent-notify.links"
 
 

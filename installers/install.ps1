@@ -26,13 +26,36 @@ function Find-Python {
     throw 'agent-notify needs Python 3.11 or newer. Install that, or uv, which brings its own.'
 }
 
+# Windows cannot replace a program that runs, as `mcp` and `listen` do for hours, but can rename it.
+# A copy takes its place at once, so that hooks go on working, also if the install fails.
+function Move-Aside {
+    if (-not (Test-Path -LiteralPath $program)) { return }
+    $aside = "$program.$([Guid]::NewGuid().ToString('N')).old"
+    [IO.File]::Move($program, $aside)
+    try { [IO.File]::Copy($aside, $program) } catch { [IO.File]::Move($aside, $program); throw }
+}
+
+# One that still runs cannot be deleted, and is left for the next upgrade.
+function Remove-OldPrograms {
+    Get-ChildItem -LiteralPath $bin -ErrorAction Ignore |
+        Where-Object Name -Match '^agent-notify(\.exe)?\.[0-9a-f]{32}\.old$' |
+        Remove-Item -Force -ErrorAction Ignore
+}
+
 function Install-Program($Bin) {
+    Move-Aside
     if (Has uv) {
         $env:UV_TOOL_BIN_DIR = $Bin
         Run uv tool install --quiet --reinstall-package agent-notify --compile-bytecode '.[apprise]'
     } elseif (Has pipx) {
         $env:PIPX_BIN_DIR = $Bin
-        Run pipx install --force '.[apprise]'
+        $venv = Join-Path (pipx environment --value PIPX_LOCAL_VENVS) 'agent-notify'
+        if ((Test-Path -LiteralPath $venv) -and (Test-Path -LiteralPath $program)) {
+            # `pipx install --force` would copy a new python.exe over the one that runs.
+            Run pipx runpip agent-notify install --quiet '.[apprise]'
+        } else {
+            Run pipx install --force '.[apprise]'
+        }
     } else {
         # Release 0.1.0 used AppData, where the Microsoft Store's Python cannot make a venv.
         $venv = Join-Path ([Environment]::GetFolderPath('LocalApplicationData', 'Create')) 'Programs/agent-notify'
@@ -74,6 +97,7 @@ try {
     exit 1
 } finally {
     $env:UV_TOOL_BIN_DIR, $env:PIPX_BIN_DIR = $callers
+    Remove-OldPrograms
     if ($clone) { Remove-Item -LiteralPath $clone -Recurse -Force -ErrorAction Ignore }
 }
 
@@ -81,8 +105,10 @@ if (($env:PATH -split [IO.Path]::PathSeparator) -notcontains $bin) {
     Write-Host "To do: put $bin on your PATH. The hooks work without that."
 }
 
-# Without a terminal on its input, setup leaves the test to us.
-'' | & $program setup @flags
+# Without a terminal on its input, setup leaves the test to us. The line that first installed also
+# upgrades, so its flags must not switch off a channel that was added since.
+$env:AGENT_NOTIFY_KEEP_CHANNELS = '1'
+try { '' | & $program setup @flags } finally { $env:AGENT_NOTIFY_KEEP_CHANNELS = $null }
 $status = $LASTEXITCODE
 if ($status -eq 2) { exit 2 }
 Write-Host -NoNewline 'Test notification: '

@@ -4,6 +4,8 @@
 #   sh installers/install.sh [SETUP FLAGS]        from the clone that holds this script
 #   sh install.sh --from GIT_URL [SETUP FLAGS]    from any other clone or repository
 set -eu
+# Agents run what this installs, so nobody else may write to it.
+umask u+rwx,go-w
 
 has() { command -v "$1" >/dev/null; }
 fail() { printf 'install.sh: %s\n' "$1" >&2 && exit 1; }
@@ -106,9 +108,10 @@ cd -- "$started_in"
 
 offer_terminal_notifier
 
-# Without a terminal on its input, setup leaves the test to us.
+# Without a terminal on its input, setup leaves the test to us. The line that first installed also
+# upgrades, so its flags must not switch off a channel that was added since.
 status=0
-"$program" setup "$@" </dev/null || status=$?
+AGENT_NOTIFY_KEEP_CHANNELS=1 "$program" setup "$@" </dev/null || status=$?
 [ "$status" != 2 ] || exit 2
 printf 'Test notification: '
 "$program" send agent-notify "This is a test." </dev/null || true

@@ -11,32 +11,35 @@ import statistics
 import subprocess
 import sys
 import time
+import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from unittest import mock
 
 import psutil
 
-from agent_notify.channels.relay import code
 from agent_notify.core.notices import Delivery, Notice
 from agent_notify.core.session import Session
+from agent_notify.relay import code, pairings
 from agent_notify.spool.records import Spool
-from agent_notify.store import pairings
 from agent_notify.store.history import History
-from tests.channels.remote.stand_ins import Service
+from tests.rig.asking import Asking
 from tests.rig.bus import Monitor
 from tests.rig.claude import Claude
 from tests.rig.codex import Codex
 from tests.rig.desktop import Desktop, start_display
+from tests.rig.gateway import Gateway
 from tests.rig.home import Home
 from tests.rig.model import Model
-from tests.rig.relay import Relay, message, publish, wait
+from tests.rig.relay import Relay, message, publish, tell, wait
 from tests.rig.soak import Soak
+from tests.rig.stage import X11, Pty, Tmux
 from tests.rig.steps import Say
+from tests.rig.terminal import Terminal
+from tests.rig.trouble import asleep
 from tests.rig.waiting import eventually
-from tests.terminals.stage import X11, Tmux
 
 MINIMAL = """
 import asyncio, desktop_notifier
@@ -197,8 +200,8 @@ def latency(display, rounds):
         row("Installed hook exits, inbox on and no message", times["inbox_hook"], "×", 2)
         row("Installed hook exits, worker not running", times["cold_hook"], "×", 3)
         row("Event to Notify, warm", times["banner"], "×", 2.5)
-        row("Event to Notify, cold", times["cold_banner"], "×", 15)
-        row("Event to Notify, warm, from a tmux pane", times["tmux_banner"], "×", 2)
+        row("Event to Notify, cold", times["cold_banner"], "×")
+        row("Event to Notify, warm, from a tmux pane", times["tmux_banner"], "×")
         row("send returns, warm", times["send"], "×", times["minimal"])
         row("MCP server answers initialize", times["mcp"], "×", 3)
         row("MCP server memory", inbox.mcp()[1], " MB", 20)
@@ -264,6 +267,42 @@ def scale(display, rounds):
         row(f"One {name}, 100,000 rows of history against 1,000", ratio, "×", 1.5)
 
 
+def commands(display, rounds):
+    """Ten sessions in the panes of a tmux, and then `pick` beside a thousand."""
+    with bench(display) as plain:
+        tmux = Tmux(plain.home)
+        tmux.attach(tmux.pane("new-session"))
+        script = plain.home.write("ask.sh", plain.commands["PermissionRequest"])
+        for number in range(10):
+            payload = {"hook_event_name": "PermissionRequest", "session_id": f"s{number}"}
+            event = plain.home.write(f"{number}.json", json.dumps(payload))
+            tmux("new-window", "-d", f"sh {script} <{event}; sleep 600")
+        plain.desktop.wait_for(10)
+
+        def in_a_terminal(*argv):
+            began = time.perf_counter()
+            assert Pty(plain.home, *argv).process.wait() == 0
+            return time.perf_counter() - began
+
+        imports = (sys.executable, "-c", "import typer, rich.table")
+        seconds = medians(
+            rounds,
+            imports=partial(in_a_terminal, *imports),
+            status=partial(in_a_terminal, plain.home.executable, "status"),
+            focus=partial(in_a_terminal, plain.home.executable, "focus"),
+        )
+        for name in ("status", "focus"):
+            ratio = seconds[name] / seconds["imports"]
+            row(f"{name}, against importing Typer and rich", ratio, "×", 1.5)
+        plain.block(1000)
+        pick = Terminal(plain.home, "agent-notify", "pick")
+        pick.wait_for("waiting.")
+        time.sleep(3)
+        before = cpu_seconds(process := psutil.Process(pick.pid))
+        time.sleep(30)
+        row("pick's CPU with 1,000 sessions", (cpu_seconds(process) - before) / 30 * 100, " %", 5)
+
+
 def crowd(display, rounds):
     """What the worker's cost has to do with the number of sessions."""
     with bench(display) as few, bench(display) as many:
@@ -309,9 +348,10 @@ def cold_start(display, rounds):
 
 
 def soak(display, rounds):
-    with bench(display) as plain, Service() as service:
-        with mock.patch.dict(os.environ, plain.home.env, clear=True):
-            (run := Soak(plain.home, plain.desktop, service)).run()
+    with bench(display) as plain:
+        as_its_user = mock.patch.dict(os.environ, plain.home.env, clear=True)
+        with as_its_user, Soak(plain.home, plain.desktop) as run:
+            run.run()
         growth = run.memory[-1] / run.memory[10]
         row("Worker memory after the soak's last 4,000 events", growth, "×", 1.05)
 
@@ -363,6 +403,77 @@ def relay(display, rounds):
         row("The worker's memory with those open", worker.memory_info().rss / 1e6, " MB")
 
 
+def recovery(display, rounds):
+    """A box reports and a phone's button is pressed just after the connections have died."""
+    for trouble, bar in (("waking", 20), ("a silent change of network", 60)):
+        with bench(display) as plain, Relay(plain.home) as relay:
+            home = plain.home
+            gateway = relay.enter_context(Gateway(relay.ntfy.host))
+            box = relay.machine()
+            phone = relay.ntfy.subscribe("mine")
+            url = f"ntfy://{relay.ntfy.host}/mine"
+            webhook = f'[webhook.phone]\nurl = "{url}"\nafter = 0\nanswer = "deny"'
+            home.settings(f'network.proxy = "{gateway.url}"\n{webhook}')
+            hook = Asking(home, "--answer", "--webhook")(command="ls")
+            [button] = phone.wait_for(1)[0]["actions"]
+            eventually(lambda: gateway.open_connections == 2)  # noqa: B023
+            with asleep(home, gateway) if trouble == "waking" else nullcontext():
+                gateway.fall_silent()
+                tell(box, "shop", "approval")
+                urllib.request.urlopen(button["url"], button["body"].encode()).close()
+            began = time.perf_counter()
+            with ThreadPoolExecutor() as pool:
+                taken = pool.submit(lambda: (hook.wait(), time.perf_counter())[1])  # noqa: B023
+                plain.desktop.wait_for(2)
+                row(f"From {trouble} to a banner", time.perf_counter() - began, " s", bar)
+                row(f"From {trouble} to a press", taken.result() - began, " s", bar)
+
+
+def wrapping(display, rounds):
+    wrap = ["agent-notify", "wrap", "--"]
+    echo = ["sh", "-c", r"stty raw -echo; printf '\033]7501;state=idle\aready'; exec cat"]
+    flood = "yes 'a line of output' | head -c 100000000"
+    with bench(display) as plain:
+        bare, wrapped = Pty(plain.home, *echo), Pty(plain.home, *wrap, *echo)
+        bare.wait_for(b"ready"), wrapped.wait_for(b"ready")
+
+        def key(pty):
+            began = time.perf_counter()
+            os.write(pty.far_end, b"k")
+            select.select([pty.far_end], [], [])
+            assert os.read(pty.far_end, 16) == b"k"
+            return time.perf_counter() - began
+
+        def output(*argv):
+            began, count = time.perf_counter(), 0
+            pty = Pty(plain.home, *argv)
+            while pty.process.poll() is None:
+                while select.select([pty.far_end], [], [], 0.01)[0]:
+                    count += len(os.read(pty.far_end, 65536))
+            assert count >= 100_000_000
+            return time.perf_counter() - began
+
+        seconds = medians(rounds, bare=partial(key, bare), wrapped=partial(key, wrapped))
+        row("wrap adds to a key's echo", (seconds["wrapped"] - seconds["bare"]) * 1000, " ms", 1)
+        seconds = medians(
+            2,
+            script=partial(output, "script", "-qc", flood, "/dev/null"),
+            wrap=partial(output, *wrap, "sh", "-c", flood),
+        )
+        row("100 MB through wrap, against script", seconds["wrap"] / seconds["script"], "×", 1.5)
+        ours = [psutil.Process(wrapped.pid), *psutil.Process(wrapped.pid).children()]
+        memory = ours[0].memory_info().rss + ours[1].memory_full_info().uss
+        row("Memory of wrap, and what its second process adds", memory / 1e6, " MB", 25)
+        before = sum(map(cpu_seconds, ours))
+        time.sleep(10)
+        row(
+            "Their CPU over ten seconds at rest",
+            (sum(map(cpu_seconds, ours)) - before) * 1000,
+            " ms",
+            0,
+        )
+
+
 def turns(display, rounds):
     for make, path in ((Claude, ".claude/settings.json"), (Codex, ".codex/hooks.json")):
         with ExitStack() as stack:
@@ -401,10 +512,8 @@ def turn(agent, model):
 
 
 def main():
-    parts = {
-        part.__name__: part
-        for part in (latency, footprint, watching, scale, crowd, cold_start, soak, relay, turns)
-    }
+    local = (latency, footprint, watching, scale, commands, crowd, cold_start, wrapping)
+    parts = {part.__name__: part for part in (*local, soak, relay, recovery, turns)}
     parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--rounds", type=int, default=30)

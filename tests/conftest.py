@@ -1,30 +1,46 @@
 import contextlib
 import os
 import signal
-from pathlib import Path
+import sys
 from unittest import mock
 
 import pytest
 
+from agent_notify.cli.app import run
 from tests.rig.claude import Claude
 from tests.rig.codex import Codex
+from tests.rig.copilot import Copilot
 from tests.rig.desktop import Desktop, start_display
+from tests.rig.gemini import Gemini
 from tests.rig.home import Home
+from tests.rig.kilo import Kilo
+from tests.rig.macos.desktop import NOTIFIER, Mac
+from tests.rig.macos.home import MacHome
+from tests.rig.macos.left_out import is_left_out
 from tests.rig.model import Model
 from tests.rig.opencode import OpenCode
+from tests.rig.pi import Pi
+from tests.rig.qwen import Qwen
+from tests.rig.relay import Relay
 from tests.rig.replay import Replay
+from tests.rig.stand_ins import Expo, Service
 
 CI = os.environ.get("CI") == "true"
-# A suite that was started in the background would pass on its ignoring of Ctrl-C.
+# A suite that was started in the background, or by nohup, would pass on its ignoring of these.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-LIVE = Path(__file__).parent / "live"
+if sys.platform != "win32":
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.path.is_relative_to(LIVE):
-            item.add_marker(pytest.mark.slow)
+def pytest_addoption(parser):
+    parser.addoption("--macos", action="store_true", help="Make each home a simulated Mac's.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.macos:
+        config.hook.pytest_deselected(items=[item for item in items if is_left_out(item.nodeid)])
+        items[:] = [item for item in items if not is_left_out(item.nodeid)]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -44,10 +60,10 @@ def _no_skips_in_ci(report):
 
 
 @contextlib.contextmanager
-def _moved_into_a_new_home():
+def _moved_into_a_new_home(kind=Home):
     kept = {name: value for name, value in os.environ.items() if name.startswith("PYTEST_")}
     with (
-        contextlib.closing(Home()) as home,
+        contextlib.closing(kind()) as home,
         mock.patch.dict(os.environ, home.env | kept, clear=True),
     ):
         yield home
@@ -62,10 +78,17 @@ def session_home(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def home():
+def home(request):
     """A scratch account. This process moves into it too, so no test can reach the real one."""
-    with _moved_into_a_new_home() as home:
+    is_a_macs = request.config.option.macos or "mac" in request.fixturenames
+    with _moved_into_a_new_home(MacHome if is_a_macs else Home) as home:
         yield home
+
+
+@pytest.fixture
+def mac(home):
+    """A simulated Mac, as it comes from the shop."""
+    return Mac(home)
 
 
 @pytest.fixture(scope="session")
@@ -74,12 +97,63 @@ def display(session_home):
 
 
 @pytest.fixture
-def desktop(home, display):
-    """A bus with dunst on it, for the home and for this process. DISPLAY stays unset."""
-    with contextlib.closing(Desktop(home, display)) as desktop:
+def desktop(request, home):
+    """A bus with dunst on it, for the home and for this process. DISPLAY stays unset.
+
+    On a simulated Mac it is Notification Center, with terminal-notifier installed and allowed.
+    """
+    if isinstance(home, MacHome):
+        mac = request.getfixturevalue("mac")
+        mac.brew()
+        mac.permit(NOTIFIER)
+        yield mac
+        return
+    with contextlib.closing(Desktop(home, request.getfixturevalue("display"))) as desktop:
         home.env["DBUS_SESSION_BUS_ADDRESS"] = desktop.address
         os.environ["DBUS_SESSION_BUS_ADDRESS"] = desktop.address
         yield desktop
+
+
+@pytest.fixture
+def alone(home):
+    """Clients of screen and zellij are looked for among all processes, so such tests take turns."""
+    home.take_turn("multiplexers")
+
+
+@pytest.fixture
+def relay(home, desktop):
+    with Relay(home) as relay:
+        yield relay
+
+
+@pytest.fixture
+def config(monkeypatch, capfd):
+    """Runs `agent-notify config ...` in this process. No output may hold a SECRET."""
+
+    def call(*args, code=0):
+        monkeypatch.setattr(sys, "argv", ["agent-notify", "config", *args])
+        try:
+            exited = run()
+        except SystemExit as exit:
+            exited = exit.code
+        out, err = capfd.readouterr()
+        assert exited == code, err
+        assert "SECRET" not in out + err
+        return (out + err).strip()
+
+    return call
+
+
+@pytest.fixture
+def service():
+    with Service() as service:
+        yield service
+
+
+@pytest.fixture
+def expo():
+    with Expo() as expo:
+        yield expo
 
 
 @pytest.fixture
@@ -105,9 +179,12 @@ def opencode(request, home, model):
 
 @pytest.fixture(params=["claude", "codex", "opencode-v1", "opencode-v2"])
 def agent(request, home, model):
-    """Each real agent in turn."""
+    """Each of the main agents in turn. A test can name others, with `indirect`."""
     name, _, version = request.param.partition("-v")
-    return OpenCode(home, model, int(version)) if version else request.getfixturevalue(name)
+    if version:
+        return OpenCode(home, model, int(version))
+    kinds = {each.name: each for each in (Claude, Codex, Gemini, Copilot, Qwen, Pi, Kilo)}
+    return kinds[name](home, model)
 
 
 @pytest.fixture

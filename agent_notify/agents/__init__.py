@@ -1,18 +1,19 @@
-"""The registry of agents. Each is a package here, and nothing outside this one names it."""
+"""The agents. Nothing outside this package names one."""
 
 from agent_notify.agents.base import Agent
+from agent_notify.agents.table import AGENTS, neutral_agent
 
-NAMES = ("claude", "codex", "opencode", "gemini", "copilot", "qwen", "pi", "kilo", "cursor")
+_BY_NAME = {agent.name: agent for agent in AGENTS}
+NAMES = tuple(_BY_NAME)
 # Release 0.1.0 knew only these. Callers that use another name by hand keep a script's grant.
-FIRST_NAMES = NAMES[:3]
+FIRST_NAMES = ("claude", "codex", "opencode")
 
 
 def named(name: str, is_neutral: bool = False) -> Agent:
     """Any other name is that of an agent which sends the neutral event."""
-    if is_neutral or name not in NAMES:
-        return Agent(name, label=name, is_neutral=True)
-    agent: Agent = __import__(f"{__name__}.{name}", fromlist=["AGENT"]).AGENT
-    return agent
+    if is_neutral or name not in _BY_NAME:
+        return neutral_agent(name)
+    return _BY_NAME[name]
 
 
 def label(name: str) -> str:
@@ -20,4 +21,4 @@ def label(name: str) -> str:
 
 
 def with_program(process_name: str) -> Agent | None:
-    return next((agent for agent in map(named, NAMES) if agent.is_program(process_name)), None)
+    return next((agent for agent in AGENTS if agent.is_program(process_name)), None)

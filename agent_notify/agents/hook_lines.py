@@ -4,6 +4,7 @@ A line does nothing and exits 0 unless the program is there and runs, since any 
 in the agent or blocks it.
 """
 
+import base64
 import re
 import shlex
 import shutil
@@ -18,6 +19,9 @@ from agent_notify.fields import items
 
 # `claude -p` sends SIGTERM to hooks as it exits, and a project's Python settings are not ours.
 _PRELUDE = "trap '' TERM; unset PYTHONPATH PYTHONHOME; "
+_ENCODED = "powershell -NoProfile -NonInteractive -EncodedCommand "
+_PLAIN_WORD = r"[\w:/.-]+"  # cmd.exe, Git Bash and PowerShell all take this as it is.
+_ENDS_OF_A_TURN = ("Stop", "stop", "AfterAgent", "agentStop")  # Each agent has one of these.
 
 
 def line(install: Install, *flags: str, only_if: tuple[str, ...] = ()) -> str:
@@ -56,6 +60,18 @@ def powershell_line_that_cannot_fail(install: Install, *flags: str) -> str:
     return f"try {{ {powershell_line([*install.hook, *flags])} }} catch {{ }}; exit 0"
 
 
+def line_for_any_windows_shell(install: Install) -> str:
+    """cmd.exe, Git Bash and PowerShell share no way to quote, so this line has no quotes.
+
+    Its plain form spares each event the start of PowerShell, but fails if the program is gone.
+    """
+    words = [word.replace("\\", "/") for word in install.hook]
+    if all(re.fullmatch(_PLAIN_WORD, word) for word in words):
+        return " ".join(words)
+    script = powershell_line_that_cannot_fail(install)
+    return _ENCODED + base64.b64encode(script.encode("utf-16-le")).decode()
+
+
 def is_ours(handler: Any) -> bool:
     """A handler is known by its whole form, since an unrelated package has the same name."""
     match handler:
@@ -67,12 +83,26 @@ def is_ours(handler: Any) -> bool:
             return f"{paths.LINKS}/{paths.APP} hook " in command
         case {"command": str(command)} if command.startswith(("& '", "try { & '")):
             return bool(re.search(rf"{paths.APP}\.exe' 'hook' '\w+' '--state' ", command))
+        case {"command": str(command)} if command.startswith(_ENCODED):
+            return is_ours({"command": _decoded(command.removeprefix(_ENCODED))})
+        case {"command": str(command)}:
+            plain = rf"{_PLAIN_WORD}/{paths.APP}\.exe hook \w+ --state {_PLAIN_WORD}"
+            return bool(re.fullmatch(plain, command))
     return False
 
 
-def installed_command(settings: Path, install: Install, event: str = "Stop") -> list[str] | None:
+def _decoded(script: str) -> str:
+    try:
+        return base64.b64decode(script, validate=True).decode("utf-16-le")
+    except ValueError:
+        return ""
+
+
+def installed_command(settings: Path, install: Install) -> list[str] | None:
     """What the agent runs for the event that ends a turn, going by its settings as they are now."""
-    entries = items(setting(settings, "hooks", event))  # Each is a handler, or a group of them.
+    hooks = setting(settings, "hooks")
+    # Each entry is a handler, or a group of them.
+    entries = [entry for event in _ENDS_OF_A_TURN for entry in items(hooks, event)]
     handlers: list[Any] = [each for entry in entries for each in items(entry, "hooks") or [entry]]
     if not (handler := next(filter(is_ours, handlers), None)):
         return None

@@ -1,7 +1,6 @@
 """What our plugins and extensions pipe to the hook. The hook loads this: keep it lean."""
 
-from agent_notify.agents import causes
-from agent_notify.agents.base import Fields, Malformed
+from agent_notify.agents.base import Fields, Malformed, cause_of_status
 from agent_notify.fields import pick, text
 
 _MEANINGS: dict[str, Fields] = {
@@ -47,8 +46,10 @@ def reduce(payload: Fields) -> Fields | None:
         "cwd": text(payload, "directory"),
         "title": text(payload, "title"),
         "text": text(payload, "text"),
-        "cause": _CAUSES.get(text(payload, "error")) or causes.of_status(text(payload, "status")),
+        "cause": _CAUSES.get(text(payload, "error")) or cause_of_status(text(payload, "status")),
         "headless": payload.get("headless") is True,
+        "unprompted": payload.get("isTick") is True,
+        "wakers": ["schedule"] if payload.get("willWake") is True else [],
         "pid": pid if isinstance(pid, int) else 0,
         # Hooks race each other to the spool, so the plugin gives each event its time.
         "at": at / 1000 if isinstance(at, int | float) else 0,

@@ -28,4 +28,6 @@ def spelled(release: tuple[int, ...]) -> str:
 
 def is_installed(agent: Agent) -> bool:
     """An editor extension or a desktop app leaves its folder, with no program on PATH."""
-    return bool(program(agent.programs[0])) or agent.install.folder().is_dir()
+    folder = agent.install.folder()
+    may_be_anothers = agent.shares_folder_with and any(folder.glob(f"{agent.shares_folder_with}*"))
+    return bool(program(agent.program)) or (folder.is_dir() and not may_be_anothers)

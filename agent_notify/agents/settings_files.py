@@ -33,6 +33,12 @@ def setting(path: Path, *keys: str) -> Any:
         return None
 
 
+def own_alerts(agent: Agent, detail: str, change: str) -> Check:
+    """The note for an agent that alerts by itself too. `change` says how to switch that off."""
+    fix = f"If you get two, {change}."
+    return Check(agent.label, "own alerts", "note", detail, fix, is_a_tip=True)
+
+
 def hooks_switch(agent: Agent, files: list[Path], key: str, off: bool = True) -> Check:
     """Whether the first of the files that has this dotted key gives it the value `off`."""
     path = next((each for each in files if setting(each, *key.split(".")) is not None), None)

@@ -58,6 +58,8 @@ def _service_of(destination: Destination) -> Any:
         service = _service(expand(destination.url, destination.env))
     except ImportError:
         fix = "Install agent-notify again with its `apprise` extra, as the installer does."
+        if sys.platform == "win32":
+            fix += " On ARM, that takes Python 3.12 or newer."
         raise Unusable("apprise_missing", "This URL needs Apprise.", fix) from None
     if service is None:
         raise bad_url(destination, "Apprise does not accept this URL.")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from agent_notify.core.checks import Check
-from agent_notify.core.notices import Alert, Outcome
+from agent_notify.core.notices import Alert, Outcome, Showing
 from agent_notify.core.policy import ChannelRules
 from agent_notify.core.terminal import Terminal
 
@@ -16,7 +16,7 @@ Claim = Callable[[str], bool]
 class Channel(Protocol):
     """No method raises, and each has a deadline."""
 
-    name: str  # "desktop", "push" or "webhook.NAME"
+    name: str  # "desktop", "push", "webhook.NAME" or "command.NAME"
     grant: str  # What setup must have granted: "desktop", "push" or "webhook".
     rules: ChannelRules
 
@@ -30,15 +30,27 @@ class Channel(Protocol):
     async def send(self, alert: Alert, terminal: Terminal, claim: Claim) -> Outcome | None:
         """Try once, or return None if the claim fails. "rejected" means that nothing went out."""
 
-    async def withdraw(self, handle: str) -> None:
-        """Take back the alert whose outcome had this handle, if the channel can."""
+    async def withdraw(self, handle: str) -> Outcome:
+        """Take back the alert that has this handle. "suppressed" means that it never can be."""
+
+    async def is_showing(self, handle: str) -> Showing:
+        """An alert is taken to be there unless it is known to be gone."""
+        return "there"
 
     async def can_navigate(self, terminal: Terminal) -> bool:
         """Whether a click on an alert would lead to that terminal."""
 
+    def is_relaying(self) -> bool:
+        """Whether it leads to a paired desktop."""
+        return False
+
     def has_buttons(self) -> bool:
         """Whether an alert's buttons can be of use here. A backend that has none ignores them."""
         return True
+
+    async def fault_of_buttons(self) -> str:
+        """Why a press would certainly not be heard, and what to do about it, or else nothing."""
+        return ""
 
     def checks(self) -> list[Check]:
         """What `doctor` says of the channel. Nothing is sent."""

@@ -4,7 +4,7 @@ import json
 import logging
 import sys
 import time
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,6 +15,7 @@ from agent_notify.core.notices import Outcome
 from agent_notify.text import shorten
 
 if TYPE_CHECKING:
+    import socket
     import ssl
 
     import httpx
@@ -24,9 +25,11 @@ ANSWER_SECONDS = 6.0
 _MAX_REPLY = 1 << 20
 _LONGEST_LINE = 8192
 
-_MAYBE = "It may have arrived, so it is not sent again."
-TIMED_OUT = Outcome("unknown", "timeout", f"The service did not answer in time. {_MAYBE}")
-_DROPPED = Outcome("unknown", "connection_lost", f"The connection broke off. {_MAYBE}")
+MAYBE = "It may have arrived, so it is not sent again."
+# These end the names of urllib's functions. The plain ones would prefer this process's variables.
+_SYSTEMS_PROXIES = {"darwin": "macosx_sysconf", "win32": "registry"}
+TIMED_OUT = Outcome("unknown", "timeout", f"The service did not answer in time. {MAYBE}")
+_DROPPED = Outcome("unknown", "connection_lost", f"The connection broke off. {MAYBE}")
 _UNREACHABLE = Outcome("rejected", "unreachable", "No connection. Check the URL and network.", 0)
 _UNTRUSTED = Outcome(
     "rejected",
@@ -35,7 +38,7 @@ _UNTRUSTED = Outcome(
 )
 _BAD_URL = Outcome("rejected", "bad_url", "The URL is not valid. Set it again.")
 _BAD_ENVIRONMENT = Outcome(
-    "rejected", "bad_environment", "A proxy variable or SSL_CERT_FILE is unusable. Correct it."
+    "rejected", "bad_environment", "The proxy or the file of certificates is unusable. Correct it."
 )
 
 
@@ -61,7 +64,7 @@ def request(
     method: str, url: str, headers: dict[str, str], env: Mapping[str, str], payload: object = None
 ) -> Reply:
     try:
-        with _exchange(method, url, headers, env, payload, ANSWER_SECONDS) as response:
+        with _exchange(method, url, headers, env, payload) as response:
             outcome = _judge(response.status_code, response.headers.get("Retry-After", ""))
             return Reply(outcome, _body(response))
     except Failed as failure:
@@ -69,12 +72,21 @@ def request(
 
 
 def lines(
-    url: str, headers: dict[str, str], env: Mapping[str, str], silence: float
+    url: str,
+    headers: dict[str, str],
+    env: Mapping[str, str],
+    silence: float,
+    on_open: Callable[["socket.socket"], None],
 ) -> Generator[bytes, None, None]:
-    """The lines of a stream, less those that are too long. Raises Failed, also after a silence."""
-    with _exchange("GET", url, headers, env, None, silence) as response:
+    """The lines of a stream, less those that are too long. Raises Failed, also after a silence.
+
+    `on_open` is given the socket, with which another thread can end the stream.
+    """
+    with _exchange("GET", url, headers, env, None) as response:
         if (outcome := _judge(response.status_code, "")).status != "submitted":
             raise Failed(outcome)
+        on_open(response.extensions["network_stream"].get_extra_info("socket"))
+        response.request.extensions["timeout"]["read"] = silence
         rest = b""
         for chunk in response.iter_raw():
             *whole, rest = (rest + chunk).split(b"\n")
@@ -89,7 +101,6 @@ def _exchange(
     headers: dict[str, str],
     env: Mapping[str, str],
     payload: object,
-    silence: float,
 ) -> Iterator["httpx.Response"]:
     import httpx
 
@@ -97,7 +108,7 @@ def _exchange(
     try:
         client = httpx.Client(
             headers={"User-Agent": f"agent-notify/{__version__}", "Accept-Encoding": "identity"},
-            timeout=httpx.Timeout(silence, connect=CONNECT_SECONDS),
+            timeout=httpx.Timeout(ANSWER_SECONDS, connect=CONNECT_SECONDS),
             follow_redirects=False,
             verify=_tls(env.get("SSL_CERT_FILE"), env.get("SSL_CERT_DIR")),
             proxy=_proxy(url, env),
@@ -150,9 +161,10 @@ def _proxy(url: str, env: Mapping[str, str]) -> str | None:
 
     names = sorted(name for name in env if name.lower().endswith("_proxy"))
     proxies = {name.lower().removesuffix("_proxy"): env[name] for name in names}
-    if not proxies and sys.platform != "linux":
-        proxies = urllib.request.getproxies()
     parts = urlsplit(url)
+    if not proxies and (source := _SYSTEMS_PROXIES.get(sys.platform)):
+        is_an_exception = getattr(urllib.request, f"proxy_bypass_{source}")(parts.hostname or "")
+        proxies = {} if is_an_exception else getattr(urllib.request, f"getproxies_{source}")()
     proxy = proxies.get(parts.scheme) or proxies.get("all")
     bypasses = urllib.request.proxy_bypass_environment  # type: ignore[attr-defined]
     if not proxy or bypasses(parts.netloc.rpartition("@")[2], proxies):
@@ -180,7 +192,7 @@ def _judge(code: int, retry_after: str) -> Outcome:
         return Outcome("rejected", "unavailable", f"{said} It is down.", _delay(retry_after) or 0)
     if 400 <= code < 500:
         return Outcome("rejected", "refused", f"{said} Check the URL.")
-    return Outcome("unknown", "server_error", f"{said} {_MAYBE}")
+    return Outcome("unknown", "server_error", f"{said} {MAYBE}")
 
 
 def _delay(retry_after: str) -> float | None:

@@ -1,6 +1,7 @@
 """A channel that leaves this machine. A service, chosen by the URL's scheme, carries its alerts."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import copy
@@ -14,21 +15,23 @@ from agent_notify.channels.destination import Destination, Unusable, destination
 from agent_notify.channels.expo import push
 from agent_notify.channels.http import TIMED_OUT
 from agent_notify.core.checks import Check
-from agent_notify.core.notices import Alert, Outcome
+from agent_notify.core.notices import SHOWING_REQUESTS, Alert, Outcome
 from agent_notify.core.settings import Settings
 from agent_notify.core.terminal import Terminal
 from agent_notify.system.threads import in_thread
 
 T = TypeVar("T")
 DEADLINE = 12.0
+BUTTONS_CHECKED_WITHIN = 2.0
 AT_ONCE = 4  # A kill can leave no more sends than this in doubt on one channel.
+MOVED = Outcome("suppressed", "not_configured", "The destination is another service now.")
 
 
 class Service(Protocol):
     """Its functions block, and raise Unusable only before anything has gone out.
 
-    A service whose outcomes have a handle also provides `withdraw(destination, handle)`, and
-    `handle_for(alert)` if the handle is known before sending.
+    One whose outcomes have a handle also provides `withdraw(destination, handle)`, which returns
+    an outcome too.
     """
 
     def check(self, destination: Destination) -> str:
@@ -38,12 +41,7 @@ class Service(Protocol):
 
 
 # Any other scheme goes to Apprise.
-SERVICES: dict[str, Service] = {
-    "http": webhook,
-    "https": webhook,
-    "ntfy": ntfy,
-    "ntfys": ntfy,
-}
+SERVICES: dict[str, Service] = {"http": webhook, "https": webhook, "ntfy": ntfy, "ntfys": ntfy}
 
 
 class RemoteChannel(Channel):
@@ -69,6 +67,7 @@ class RemoteChannel(Channel):
         except Unusable as error:
             return _failure(error)
         except Exception as error:
+            logging.exception("A channel cannot be prepared")
             return Outcome(
                 "rejected", "internal_error", f"Preparing raised {type(error).__name__}.", 0
             )
@@ -79,17 +78,21 @@ class RemoteChannel(Channel):
             if refusal := await self.ready():
                 return refusal
             service = self._service()
-            if not claim(service.handle_for(alert) if hasattr(service, "handle_for") else ""):
+            if not claim(alert.token if service is ntfy else ""):
                 return None
             try:
                 return await within_deadline(lambda: service.send(self.destination, alert))
             except Exception as error:
                 return _failure(error)
 
-    async def withdraw(self, handle: str) -> None:
-        with suppress(Exception):
-            if withdraw := getattr(self._service(), "withdraw", None):
-                await within_deadline(lambda: withdraw(self.destination, handle))
+    async def withdraw(self, handle: str) -> Outcome:
+        try:
+            withdraw: Callable[..., Outcome] | None = getattr(self._service(), "withdraw", None)
+            if not withdraw:
+                return MOVED
+            return await within_deadline(lambda: withdraw(self.destination, handle))
+        except Exception as error:
+            return _failure(error)
 
     async def can_navigate(self, terminal: Terminal) -> bool:
         return False
@@ -109,13 +112,20 @@ class RemoteChannel(Channel):
             return self._service() is ntfy
         return False
 
+    async def fault_of_buttons(self) -> str:
+        with suppress(Unusable, TimeoutError):  # Sending meets the same trouble, and reports it.
+            asking = in_thread(ntfy.fault_of_buttons, self.destination)
+            return await asyncio.wait_for(asking, BUTTONS_CHECKED_WITHIN)
+        return ""
+
     def _answer_checks(self) -> list[Check]:
-        if self.rules.answer == "off":
-            return []
-        if not self.has_buttons():
+        is_answering = self.rules.answer != "off"
+        if self.has_buttons() and (is_answering or self.rules.detail in SHOWING_REQUESTS):
+            return ntfy.answer_checks(self.destination)
+        if is_answering:
             fix = f"Run `agent-notify config unset {self.name}.answer`."
             return [Check(self.name, "answer", "note", "Only ntfy has buttons.", fix)]
-        return ntfy.answer_checks(self.destination)
+        return []
 
     def _service(self) -> Service:
         if self.grant == "push":
@@ -139,5 +149,6 @@ def _failure(error: Exception) -> Outcome:
         return Outcome("rejected", error.reason, f"{error.cause} {error.fix}")
     if isinstance(error, TimeoutError):
         return TIMED_OUT
+    logging.error("Sending failed", exc_info=error)
     # The error's own text may hold the URL.
     return Outcome("unknown", "internal_error", f"Sending raised {type(error).__name__}.")

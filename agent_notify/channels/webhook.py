@@ -37,10 +37,9 @@ def may_be_ntfy(destination: Destination) -> bool:
     return bool(is_topic and re.search("ntfy|phone", f"{url.hostname} {destination.name}"))
 
 
-def send(destination: Destination, alert: Alert) -> Outcome:
-    check(destination)
-    with_ids = destination.rules.detail != "none"
-    payload = {
+def as_json(alert: Alert, detail: str) -> dict[str, object]:
+    with_ids = detail != "none"
+    return {
         "version": VERSION,
         "id": alert.token,
         "kind": alert.kind,
@@ -51,6 +50,11 @@ def send(destination: Destination, alert: Alert) -> Outcome:
         "session": alert.session if with_ids else "",
         "request_id": alert.request_id if with_ids else "",
     }
+
+
+def send(destination: Destination, alert: Alert) -> Outcome:
+    check(destination)
+    payload = as_json(alert, destination.rules.detail)
     url = address(destination).geturl()
     outcome, reply = http.request("POST", url, headers(destination), destination.env, payload)
     if outcome.status == "submitted" and pick(reply, "event") == "message" and pick(reply, "topic"):

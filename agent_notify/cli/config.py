@@ -3,16 +3,26 @@
 import json
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from agent_notify import paths
+from agent_notify.cli import completion
 from agent_notify.cli.output import JsonFlag, complain, print_json, say
+from agent_notify.core.settings import SHARED, Scope
 from agent_notify.errors import UserError
 
+if TYPE_CHECKING:
+    from agent_notify.cli.overrides import Stranger
+
 app = typer.Typer(no_args_is_help=True)
-KeyArgument = Annotated[str, typer.Argument(help="Such as desktop.detail.", show_default=False)]
+KeyArgument = Annotated[
+    str,
+    typer.Argument(
+        help="Such as desktop.detail.", show_default=False, autocompletion=completion.keys
+    ),
+]
 
 
 @app.callback()
@@ -52,7 +62,8 @@ def show(as_json: JsonFlag = False) -> None:
         print_json({"path": str(path), "revision": revision, **report})
     else:
         _print_table((), view.everything(found))
-        _warn(found.problems)
+        misspelt = [each.note for each in _strangers(found.scopes) if each.hint]
+        _warn([*found.problems, *misspelt])
 
 
 @app.command()
@@ -77,7 +88,12 @@ def get(key: KeyArgument, as_json: JsonFlag = False) -> None:
 @app.command("set", context_settings={"ignore_unknown_options": True})
 def set_value(
     key: KeyArgument,
-    value: Annotated[str, typer.Argument(help="Text, a number or a list.", show_default=False)],
+    value: Annotated[
+        str,
+        typer.Argument(
+            help="Text, a number or a list.", show_default=False, autocompletion=completion.values
+        ),
+    ],
     expect_revision: Annotated[
         str | None, typer.Option(help="Refuse unless `show --json` would still give this revision.")
     ] = None,
@@ -93,15 +109,17 @@ def set_value(
     found = load(path)
     say(f"{keys.spell(parts)} = {_toml(view.lookup(found, parts))}")
     _warn(found.problems)
-    agent, setting = keys.split_agent(parts)
-    if setting[0] == "webhook":
-        say_what_is_missing(keys.spell(setting[:2]), agent)
+    scope, setting = keys.split_scope(parts)
+    for stranger in _strangers([scope] if scope != SHARED else []):
+        say(stranger.note)
+    if setting[0] in ("webhook", "command"):
+        say_what_is_missing(keys.spell(setting[:2]), scope)
     elif setting[0] == "push":
-        say_what_is_missing("push", agent)
+        say_what_is_missing("push", scope)
     elif setting[:2] == ("desktop", "sound"):
         from agent_notify.channels.desktop import sound
 
-        for check in sound.checks(found.for_agent(agent).desktop):
+        for check in sound.checks(found.settings(scope).desktop):
             if check.fix:
                 say(f"{check.detail} {check.fix}")
 
@@ -152,16 +170,22 @@ def open_editor() -> None:
     raise typer.Exit(1 if problems else 0)
 
 
-def say_what_is_missing(destination: str, agent: str = "") -> None:
-    from agent_notify.channels.checks import remote_checks
+def say_what_is_missing(destination: str, scope: Scope = SHARED) -> None:
+    from agent_notify.channels.remote_checks import remote_checks
     from agent_notify.config import load
-    from agent_notify.store import grants
+    from agent_notify.store import manifest
 
     state = Path(paths.state_dir())
-    settings = load(Path(paths.settings_file())).for_agent(agent)
-    for check in remote_checks(settings, state, grants.of(state, agent, False)):
+    settings = load(Path(paths.settings_file())).settings(scope)
+    for check in remote_checks(settings, state, manifest.grant_of(state, scope.agent, False)):
         if check.subject == destination and check.fix:
             say(f"{check.subject}: {check.detail} {check.fix}")
+
+
+def _strangers(overridden: list[Scope]) -> "list[Stranger]":
+    from agent_notify.cli import overrides
+
+    return overrides.strangers(overridden, completion.seen_scopes()) if overridden else []
 
 
 def _print_table(above: tuple[str, ...], table: dict[str, Any]) -> None:

@@ -29,7 +29,7 @@ def add(
 
     Example: agent-notify device add "$EXPO_PUSH_TOKEN" --name pixel
     """
-    from agent_notify.store import devices
+    from agent_notify.channels.expo import devices
 
     say(f"Added {devices.add(Path(paths.state_dir()), token, name)}.")
     say_what_is_missing("push")
@@ -41,7 +41,7 @@ def list_devices(as_json: JsonFlag = False) -> None:
 
     Example: agent-notify device list --json
     """
-    from agent_notify.store import devices
+    from agent_notify.channels.expo import devices
 
     found = devices.load(Path(paths.state_dir())).devices
     if as_json:
@@ -58,6 +58,6 @@ def remove(device: Annotated[str, typer.Argument(help="Its name or its token.")]
 
     Example: agent-notify device remove pixel
     """
-    from agent_notify.store import devices
+    from agent_notify.channels.expo import devices
 
     say(f"Removed {devices.remove(Path(paths.state_dir()), device)}.")

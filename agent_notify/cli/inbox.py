@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from agent_notify import agents, paths
+from agent_notify.cli import completion
 from agent_notify.cli.output import SESSION, JsonFlag, complain, print_json, print_table, say
 
 if TYPE_CHECKING:
     from agent_notify.inbox.store import Inbox
 
 app = typer.Typer(no_args_is_help=True)
-Session = Annotated[str, typer.Argument(help=SESSION)]
+Session = Annotated[str, typer.Argument(help=SESSION, autocompletion=completion.sessions)]
 
 
 @app.callback()

@@ -1,5 +1,6 @@
 """`send`."""
 
+import codecs
 import json
 import sys
 from typing import Annotated, Any
@@ -7,16 +8,19 @@ from typing import Annotated, Any
 import typer
 
 from agent_notify import paths
+from agent_notify.cli import completion
 from agent_notify.cli.output import JsonFlag, print_json, say
 from agent_notify.core import receipts
 from agent_notify.spool import client
 
 MAX_STDIN = 64 * 1024
+FROM_A_PIPE = 'To send what a command prints, write: agent-notify send TITLE "$(COMMAND)"'
 _EXIT_CODES = {"submitted": 0, "suppressed": 0, "rejected": 1, "unknown": 3}
 _OTHER_WAYS = {
     "terminal": "sent to the terminal",
     "terminal_bell": "rang the bell",
     "relayed": "relayed to the desktop",
+    "unconfirmed": "handed to the desktop",
 }
 _BEFORE_THE_VERB = {
     "queued": "waiting to be",
@@ -31,7 +35,11 @@ def send(
     title: Annotated[str | None, typer.Argument(help="At most 256 bytes.")] = None,
     body: Annotated[str | None, typer.Argument(help="At most 4096 bytes.")] = None,
     category: Annotated[
-        str | None, typer.Option(help="info (default), progress or attention.")
+        str | None,
+        typer.Option(
+            help="info (default), progress or attention.",
+            autocompletion=completion.one_of("info", "progress", "attention"),
+        ),
     ] = None,
     request_id: Annotated[
         str | None, typer.Option(help="Sending the same id again replays its receipt.")
@@ -69,13 +77,14 @@ def send(
 
 def describe(receipt: dict[str, Any]) -> str:
     """A line for each channel, or one for a request that reached none."""
-    lines = [
-        f"{in_words(each)}. {each['explanation']}".strip()
-        for each in receipt["channels"] or [receipt]
-    ]
+    lines = [with_its_cause(each) for each in receipt["channels"] or [receipt]]
     if receipt["replayed"]:
         lines.append("This is the receipt of the first request with this id; nothing was sent now.")
     return "\n".join(lines)
+
+
+def with_its_cause(delivery: dict[str, Any]) -> str:
+    return f"{in_words(delivery)}. {delivery['explanation']}".strip()
 
 
 def in_words(delivery: dict[str, Any]) -> str:
@@ -83,7 +92,8 @@ def in_words(delivery: dict[str, Any]) -> str:
     channel, status = delivery.get("channel", "all"), delivery["status"]
     if channel == "all":
         return "may have been sent" if status == "unknown" else "no alert"
-    done = "shown on the desktop" if channel == "desktop" else f"sent to {channel}"
+    verb = "handed to" if channel.startswith("command.") else "sent to"
+    done = "shown on the desktop" if channel == "desktop" else f"{verb} {channel}"
     if status == "submitted":
         return _OTHER_WAYS.get(delivery["reason"], done)
     if channel == "desktop" and "terminal" in delivery["reason"]:
@@ -103,6 +113,8 @@ def _read_stdin() -> dict[str, Any]:
     try:
         fields = json.loads(data) if data.strip() else None
     except (ValueError, RecursionError) as error:
+        if not data.lstrip().startswith((b"{", codecs.BOM_UTF8)):
+            raise _BadInput(f"{usage} {FROM_A_PIPE}") from None
         raise _BadInput(f"Stdin is not valid JSON: {error}. {usage}") from None
     if not isinstance(fields, dict):
         raise _BadInput(usage)

@@ -1,12 +1,25 @@
 """The user's settings. Nothing in the file can silence alerts by being wrong."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from agent_notify.config import keys, source, statements, values
 from agent_notify.config.keys import Key
-from agent_notify.core.settings import Desktop, Hold, Push, Quiet, Settings, Webhook
+from agent_notify.core.settings import (
+    SHARED,
+    Command,
+    Desktop,
+    Hold,
+    Network,
+    Pick,
+    Push,
+    Quiet,
+    Scope,
+    Settings,
+    Webhook,
+)
 from agent_notify.errors import UserError
 from agent_notify.text import clean
 
@@ -18,25 +31,44 @@ class Config:
     given: dict[Key, Any] = field(default_factory=dict, repr=False)  # The good values, as read.
     problems: list[str] = field(default_factory=list)
 
-    @property
-    def agents(self) -> list[str]:
-        """The agents that have settings of their own."""
-        return sorted({keys.split_agent(key)[0] for key in self.given} - {""})
+    @cached_property
+    def scopes(self) -> list[Scope]:
+        """Each agent and each project that has settings of its own."""
+        return sorted({keys.split_scope(key)[0] for key in self.given} - {SHARED})
 
-    def for_agent(self, name: str) -> Settings:
-        """The top level, overridden by [agents.NAME]."""
+    def tables_for(self, scope: Scope) -> tuple[Scope, ...]:
+        """The overrides that apply to it. A later one wins."""
+        project = keys.folded(scope.project)
+        on_its_machine = keys.folded(f"{scope.host}: {scope.project}") if scope.host else ""
+        wanted = (Scope(scope.agent.lower()), Scope("", project), Scope("", on_its_machine))
+        return tuple(each for each in wanted if each in self.scopes)
+
+    def is_enabled(self, scope: Scope) -> bool:
+        return not self.tables_for(scope) or self.settings(scope).enabled
+
+    def settings(self, scope: Scope = SHARED) -> Settings:
         tables: dict[str, Any] = {}
-        for scope in ("", name.lower()):
+        overrides = {}
+        for wanted in (SHARED, *self.tables_for(scope)):
             for key, value in self.given.items():
-                agent, setting = keys.split_agent(key)
-                if agent == scope:
+                own, setting = keys.split_scope(key)
+                if own == wanted:
                     _put(tables, setting, value)
+                    if own != SHARED:
+                        overrides[keys.spell(setting)] = keys.spell(key)
+        quiet = tables.get("quiet", {})
+        quiet["except_"] = quiet.pop("except", ())
         return Settings(
+            enabled=tables.get("enabled", True),
             hold=Hold(**tables.get("hold", {})),
             desktop=Desktop(**tables.get("desktop", {})),
-            quiet=Quiet(**tables.get("quiet", {})),
+            quiet=Quiet(**quiet),
             webhook={name: Webhook(**table) for name, table in tables.get("webhook", {}).items()},
+            command={name: Command(**table) for name, table in tables.get("command", {}).items()},
             push=Push(**tables.get("push", {})),
+            network=Network(**tables.get("network", {})),
+            pick=Pick(**tables.get("pick", {})),
+            overrides=overrides,
         )
 
 

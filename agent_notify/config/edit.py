@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import shlex
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,13 @@ from agent_notify.errors import UserError
 from agent_notify.files import make_private_folder, write_atomically
 
 Values = dict[Key, Any]
+_OF_LISTS = (
+    values.kinds,
+    values.kinds_and_categories,
+    values.folders,
+    values.hosts,
+    values.command,
+)
 
 
 def set_value(path: Path, key: Key, text: str, expect_revision: str | None = None) -> None:
@@ -25,11 +33,22 @@ def set_value(path: Path, key: Key, text: str, expect_revision: str | None = Non
         if expect_revision not in (None, source.revision(data)):
             raise UserError(f"{path} has changed since that revision. Read it again, then retry.")
         before = _values(path, data)
-        if clash := next((other for other in before if _nested(key, other)), None):
-            name = keys.spell(min(key, clash))
-            raise UserError(f"{keys.spell(clash)} is in the way. Run `config unset {name}` first.")
-        drafts = toml_text.with_value(source.decode(path, data), key, value)
-        _save(path, data, drafts, before | {key: value})
+        text = source.decode(path, data)
+        changes = {key: value}
+        clashes = [other for other in before if _nested(key, other)]
+        if clashes and keys.reader(key) is not values.sound:
+            name = keys.spell(min(key, *clashes))
+            raise UserError(
+                f"{name} has another form in the file. Run `config unset {name}` first."
+            )
+        if clashes:  # A table of sounds takes the place of one sound, or one that of a table.
+            text = toml_text.without(text, min(key, *clashes))
+            changes = _spread(key, before.get(key[:-1])) | changes
+        after = {other: before[other] for other in before if other not in clashes}
+        for changed, new in changes.items():
+            after[changed] = new
+            text = _first_that_reads_as(path, toml_text.with_value(text, changed, new), after)
+        _save(path, data, text)
 
 
 def unset(path: Path, key: Key) -> bool:
@@ -42,7 +61,8 @@ def unset(path: Path, key: Key) -> bool:
         gone = [other for other in before if other[: len(key)] == key]
         if gone:
             after = {other: value for other, value in before.items() if other not in gone}
-            _save(path, data, [toml_text.without(source.decode(path, data), key)], after)
+            draft = toml_text.without(source.decode(path, data), key)
+            _save(path, data, _first_that_reads_as(path, [draft], after))
         return bool(gone)
 
 
@@ -62,9 +82,20 @@ def _as_toml(key: Key, text: str) -> object:
     if text.lstrip().startswith("[") and text.rstrip().endswith("]"):
         # A list that a shell has stripped of its quotes.
         items = [item.strip(" '\"") for item in text.strip()[1:-1].split(",")]
-        if keys.reader(key) in (values.kinds, values.folders):
+        if keys.reader(key) in _OF_LISTS:
             return _plainly(items, keys.read(key, items))
+    if keys.reader(key) is values.command:
+        return _plainly(text, keys.read(key, _words_of(text)))
     return _plainly(text, keys.read(key, text))
+
+
+def _words_of(line: str) -> list[str]:
+    """A command as it is typed in a shell. One that needs the shell itself is refused."""
+    with suppress(ValueError):
+        words = shlex.split(line.replace("\\", "\\\\") if os.name == "nt" else line)
+        if not {"|", "||", "&", "&&", ";", "<", ">", ">>"}.intersection(words):
+            return words
+    raise UserError("""A command runs with no shell. For one, give '["sh", "-c", "LINE"]'.""")
 
 
 def _plainly(typed: object, meant: object) -> object:
@@ -94,17 +125,26 @@ def _nested(one: Key, other: Key) -> bool:
     return one != other and all(a == b for a, b in zip(one, other, strict=False))
 
 
-def _save(path: Path, data: bytes, drafts: Iterable[str], expected: Values) -> None:
-    """Writes the first draft that reads back as `expected`."""
+def _spread(key: Key, shared: object) -> Values:
+    """With a sound for one kind, the others keep the one that they shared."""
+    if not shared:
+        return {}
+    return {(*key[:-1], kind): shared for kind in keys.SOUNDED}
+
+
+def _save(path: Path, data: bytes, text: str) -> None:
     if path.exists() and not _writable(path):
         raise UserError(f"{path} is read-only. Make the change wherever that file comes from.")
+    changed = text.encode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
+    source.decode(path, changed)  # Refuses what has grown past the limit.
+    _make_private(path)
+    write_atomically(path, changed)
+
+
+def _first_that_reads_as(path: Path, drafts: Iterable[str], expected: Values) -> str:
     for draft in drafts:
         if _reads_as(draft, expected):
-            changed = draft.encode("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8")
-            source.decode(path, changed)  # Refuses what has grown past the limit.
-            _make_private(path)
-            write_atomically(path, changed)
-            return
+            return draft
     raise UserError(f"{path} cannot take this change as it is laid out. Use `config edit`.")
 
 

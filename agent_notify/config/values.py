@@ -1,13 +1,17 @@
 """Reads one value as people type it. An error says what is expected and never repeats the value."""
 
+import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from agent_notify.core.events import KINDS
+from agent_notify.core.notices import CATEGORIES
 from agent_notify.errors import UserError
 
 MASK = "***"
-VARIABLE = re.compile(r"\$\{(\w+)\}")
+# This is ${NAME}, or ${file:PATH}.
+VARIABLE = re.compile(r"\$\{(?:(\w+)|file:([^}]+))\}")
 SCHEME = re.compile(r"[A-Za-z0-9][A-Za-z0-9+.-]*://")
 
 _UNITS = {
@@ -78,20 +82,40 @@ def sound(value: object) -> bool | str:
     return str(value)
 
 
-def one_of(choices: Sequence[str]) -> Callable[[object], str]:
-    def read(value: object) -> str:
-        if _word(value) not in choices:
-            raise UserError(f"expected one of {', '.join(choices)}")
-        return _word(value)
+@dataclass(frozen=True)
+class OneOf:
+    choices: Sequence[str]
 
-    return read
+    def __call__(self, value: object) -> str:
+        if _word(value) not in self.choices:
+            raise UserError(f"expected one of {', '.join(self.choices)}")
+        return _word(value)
 
 
 def kinds(value: object) -> tuple[str, ...]:
+    return _some_of(KINDS, value)
+
+
+def kinds_and_categories(value: object) -> tuple[str, ...]:
+    return _some_of((*KINDS, *CATEGORIES), value)
+
+
+def _some_of(choices: Sequence[str], value: object) -> tuple[str, ...]:
     items = value if isinstance(value, list) else _word(value).replace(",", " ").split()
-    if any(_word(item) not in KINDS for item in items):
-        raise UserError(f"expected a list of any of {', '.join(KINDS)}")
+    if any(_word(item) not in choices for item in items):
+        raise UserError(f"expected a list of any of {', '.join(choices)}")
     return tuple(dict.fromkeys(map(_word, items)))
+
+
+def command(value: object) -> tuple[str, ...]:
+    """Text with a space in it could be a path, or a line for a shell."""
+    words = [value] if isinstance(value, str) and len(value.split()) == 1 else value
+    is_text = isinstance(words, list) and all(
+        isinstance(word, str) and "\0" not in word for word in words
+    )
+    if not (isinstance(words, list) and is_text and words and _is_path(words[0])):
+        raise UserError('expected a list of words in quotes, such as ["say", "Come back"]')
+    return tuple(words)
 
 
 def folders(value: object) -> tuple[str, ...]:
@@ -119,14 +143,41 @@ def secret(value: object) -> str:
 
 
 def url(value: object) -> str:
-    text = secret(value)
-    if not re.fullmatch(rf"{SCHEME.pattern}\S+|{VARIABLE.pattern}\S*", text):
+    if not _is_url(secret(value), SCHEME.pattern):
         raise UserError("expected a URL with no spaces, such as ntfys://HOST/TOPIC, or ${NAME}")
-    return text
+    return secret(value)
 
 
 def http_url(value: object) -> str:
-    text = secret(value)
-    if not re.fullmatch(rf"(?i:https?)://\S+|{VARIABLE.pattern}\S*", text):
+    if not _is_url(secret(value), "(?i:https?)://"):
         raise UserError("expected a URL that starts with https:// or http://, or ${NAME}")
-    return text
+    return secret(value)
+
+
+def proxy(value: object) -> str:
+    """As in HTTPS_PROXY, the scheme may be left out."""
+    if _is_off(value):
+        return ""
+    has_scheme = SCHEME.match(secret(value))
+    if not _is_url(secret(value), "(?i:https?|socks5h?)://" if has_scheme else ""):
+        raise UserError('expected "off", or a URL such as http://HOST:PORT or socks5://HOST:PORT')
+    return secret(value)
+
+
+def hosts(value: object) -> str:
+    items = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) and item.isprintable() for item in items):
+        raise UserError('expected hosts such as "localhost,.example.com"')
+    return ",".join(" ".join(map(str, items)).replace(",", " ").split())
+
+
+def absolute_path(value: object) -> str:
+    if value != "" and not (_is_path(value) and os.path.isabs(os.path.expanduser(str(value)))):
+        raise UserError("expected a path that starts at the root, or with ~")
+    return str(value)
+
+
+def _is_url(text: str, scheme: str) -> bool:
+    """A variable may stand for the scheme, and the path in a ${file:PATH} may have spaces."""
+    start = "" if VARIABLE.match(text) else scheme
+    return bool(re.fullmatch(rf"{start}\S+", VARIABLE.sub("x", text)))

@@ -5,27 +5,28 @@ from typing import Any
 
 from agent_notify.config import Config, keys, values
 from agent_notify.config.keys import Key
-from agent_notify.core.settings import Push
+from agent_notify.core.settings import SHARED, Push, Scope
 from agent_notify.errors import UserError
 
 
 def everything(config: Config) -> dict[str, Any]:
-    """Every shared setting, and under `agents` only what is overridden."""
-    tables = _shown((), asdict(config.for_agent("")))
-    tables["agents"] = {}
+    """Every shared setting, and under `agents` and `projects` only what is overridden."""
+    tables: dict[str, Any] = _in_force(config, SHARED) | {name: {} for name in keys.OVERRIDING}
     for key, value in config.given.items():
-        if keys.split_agent(key)[0]:
+        if keys.split_scope(key)[0] != SHARED:
             table = tables
             for part in key[:-1]:
                 table = table.setdefault(part, {})
             table[key[-1]] = _shown(key, value)
-    return dict(tables)
+    return tables
 
 
 def lookup(config: Config, key: Key) -> Any:
-    """A value or a table. Under agents.NAME it is what that agent gets, overridden or not."""
-    agent, setting = keys.split_agent(key)
-    found = _shown((), asdict(config.for_agent(agent))) if agent else everything(config)
+    """A value or a table. Under an agent or a project it is what that gets, overridden or not."""
+    scope, setting = keys.split_scope(key)
+    found = everything(config)
+    if scope != SHARED:
+        found = {"enabled": config.settings(scope).enabled, **_in_force(config, scope)}
     for part in setting:
         if not isinstance(found, dict) or part not in found:
             keys.reader(key)  # Raises for a typo, with the nearest key.
@@ -34,11 +35,18 @@ def lookup(config: Config, key: Key) -> Any:
     return found
 
 
+def _in_force(config: Config, scope: Scope) -> dict[str, Any]:
+    tables = asdict(config.settings(scope))
+    del tables["enabled"], tables["overrides"]
+    tables["quiet"]["except"] = tables["quiet"].pop("except_")
+    return dict(_shown((), tables))
+
+
 def _shown(key: Key, value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _shown((*key, name), inner) for name, inner in value.items()}
     read = keys.reader(key)
-    if read in (values.url, values.http_url, values.secret):
+    if read in (values.url, values.http_url, values.proxy, values.secret):
         return _masked(value, is_url=read is not values.secret)
     if value is None:
         return "off"

@@ -9,3 +9,4 @@ class Check(NamedTuple):
     status: Literal["ok", "note", "broken"]
     detail: str
     fix: str = ""
+    is_a_tip: bool = False  # This note needs no action, and may never go away.

@@ -25,8 +25,10 @@ EventType = Literal[
     "agent_busy",  # The agent's own state shows that it is not waiting yet.
     "interrupted",
     "session_ended",
-    "visited",  # The user went to the wait whose id is the `key`.
-    "dismissed",  # The user took down the alerts of that wait.
+    "arrived",  # The user went to the wait whose id is the `key`.
+    "seen",  # The user dismissed that wait.
+    "relay_closed",  # Its machine no longer lists the relayed wait.
+    "relay_lapsed",  # Its machine has not been heard for too long.
 ]
 
 
@@ -36,6 +38,7 @@ class Origin:
 
     env: dict[str, str] = field(default_factory=dict)
     ancestors: list[int] = field(default_factory=list)  # Process ids, the parent first.
+    session_leader: int = 0  # The leader of its process session, where parents are not listed.
     search_path: str = ""  # Its PATH, which is never stored.
     host: str = ""  # The name of the machine, if it is not this one.
     host_id: str = ""  # The machine or container that the process ids belong to.
@@ -54,8 +57,10 @@ class Event:
     id: str = ""  # The request id, where the agent gives one.
     key: str = ""  # Pairs a request with its tool call and with its answer.
     call: str = ""  # The tool call's id.
+    batch: list[str] = field(default_factory=list)  # These are the keys of calls that are all over.
     cause: str = ""  # Why a turn failed, from a fixed list.
     reason: str = ""  # Why this request or finish is no wait.
+    warning: str = ""  # This names, for `log`, what cannot be told of the session.
     lasting: bool = False  # The request stays open after its turn ends.
     alone: bool = False  # It is a wait of its own, never merged with another.
     certain: bool = False  # The agent's own state confirms this hint, or it reported this end.
@@ -72,13 +77,15 @@ class Event:
     lead: str = ""  # From a teammate that is a session of its own: the start of its lead's id.
     role: str = ""  # "teammate" or "hidden_thread", if no person waits for this session's finish.
     one_shot: bool = False  # The session is one command, and is over once its end is seen.
+    wrapped: str = ""  # From `wrap`, it is "terminal" or "acp".
     forked: bool = False  # A person began the session from another one.
+    missed_until: float = 0.0  # This desktop slept when it came, and heard of it at this time.
     pid: int = 0
     # These two are private, and are kept only where a channel's `detail` shows them.
     title: str = ""
     text: str = ""
     # These are private, and are never stored.
-    asker: str = ""  # Where a hook or plugin waits for an answer to this request. See `hook.asker`.
+    asker: str = ""  # The address of a `hook.answer_listener` for this request.
     cwd: str = ""
     working_folder: str = ""  # Where it works now, if that can differ from the project's folder.
     transcript: str = ""

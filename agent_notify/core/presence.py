@@ -1,6 +1,6 @@
-"""What a desktop says of its user."""
+"""What a desktop says of its user, and so where a paired machine's alert is to be shown."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 AWAY_AFTER = 60.0
 ATTENTIVE_FOR = 15.0  # After this long without input, the user may have left.
@@ -20,3 +20,13 @@ class Presence(NamedTuple):
     @property
     def may_have_left(self) -> bool:
         return bool(self.locked) or (self.idle or 0) >= ATTENTIVE_FOR
+
+
+Route = Literal["local", "relayed", "both"]
+
+
+def route(is_over_ssh: bool, has_a_desktop: bool, presence: Presence) -> Route:
+    """Someone who has left this machine's own desktop may be at the other, or may come back."""
+    if is_over_ssh or not has_a_desktop:
+        return "relayed"
+    return "both" if presence.is_away else "local"

@@ -24,11 +24,15 @@ def open_one(session: Session, event: Event) -> str:
     if not event.actor:
         session.enter_turn(event.turn, event.at)
     if event.alone:
-        session.requests, session.wait = {}, None
+        session.requests = {}
+        session.wait = None
     doubt = _doubt(session, event)
     if not doubt:
         session.requests.pop(UNNAMED, None)
     known = session.requests.get(event.key)
+    twin = known if known and not (known.doubt or known.is_answered) else None
+    if twin and not event.id and event.key != UNNAMED:
+        twin.copies += 1
     # One that reads like the last is new if that has its answer, or if it waits for its own.
     if not known or (known.doubt and not doubt) or known.is_answered or event.asker:
         session.requests[event.key] = Request(
@@ -40,6 +44,7 @@ def open_one(session: Session, event: Event) -> str:
             text=event.text,
             call=event.call,
             doubt=doubt,
+            copies=twin.copies if twin else 1,
         )
     session.has_asked = session.has_asked or event.key != UNNAMED
     session.ended = False
@@ -57,7 +62,7 @@ def take_hint(session: Session, event: Event) -> None:
 
 def note_call(session: Session, event: Event) -> None:
     running = session.calls.pop(event.key, [])
-    remember(session.calls, event.key, list({*running[-MEMORY:], event.call}))
+    remember(session.calls, event.key, list(dict.fromkeys([*running[-MEMORY:], event.call])))
     request = session.requests.get(event.key)
     if request and request.doubt == "answered":  # The request had only arrived before its own call.
         request.doubt = ""
@@ -66,7 +71,24 @@ def note_call(session: Session, event: Event) -> None:
 def close_one(session: Session, event: Event) -> None:
     if event.key in session.calls:
         session.calls[event.key] = [call for call in session.calls[event.key] if call != event.call]
+    request = session.requests.get(event.key)
+    if request and event.call in request.ended_calls:
+        return  # The end of one call can be heard of twice, and must not end its twin.
+    if request and _leaves_a_twin(session, event, request):
+        session.requests[event.key] = replace(
+            request,
+            id=session.next_request_id(event.turn),
+            is_answered=False,
+            copies=request.copies - 1,
+            ended_calls=[*request.ended_calls, event.call],
+        )
+        return
     _close(session, event, f"key {event.key}", lambda key, _: key in (event.key, UNNAMED))
+
+
+def close_batch(session: Session, event: Event) -> None:
+    for ended in event.batch:
+        _close(session, event, f"key {ended}", lambda key, _: key in (*event.batch, UNNAMED))
 
 
 def close_all(session: Session, event: Event) -> None:
@@ -81,18 +103,25 @@ def close_actor(session: Session, event: Event) -> None:
 
 
 def derive_wait(session: Session, hold: float) -> None:
-    """A blocked wait lasts for as long as some request is open, and describes the oldest one."""
+    """A blocked wait lasts while some request is open, and describes the oldest to tell."""
     wait = session.wait
     if not session.open_requests:
         if wait and wait.is_blocked:
             session.wait = None
         return
-    oldest = session.open_requests[0]
-    has_news = not all(request.dismissed for request in session.open_requests)
-    if wait and wait.is_blocked and not (wait.dismissed and has_news):
-        wait.id, wait.kind, wait.text = oldest.id, oldest.kind, oldest.text
+    oldest = session.requests_to_tell[0]
+    if wait and wait.is_blocked and (oldest.seen or not wait.seen):
+        wait.id = oldest.id
+        wait.kind = oldest.kind
+        wait.text = oldest.text
     else:
         session.wait = Wait(oldest.id, oldest.kind, oldest.at, oldest.at + hold, text=oldest.text)
+
+
+def _leaves_a_twin(session: Session, event: Event, request: Request) -> bool:
+    """Neither sign is enough: a hook can be installed twice, and a denied call never ends."""
+    is_another_running = bool(session.calls.get(event.key))
+    return request.copies > 1 and bool(event.call) and is_another_running and request.at <= event.at
 
 
 def _doubt(session: Session, event: Event) -> str:

@@ -1,14 +1,16 @@
-"""What is known of one session. `waits` changes it, and the history stores it."""
+"""One session, with its turn, its requests and its wait. The history stores it."""
 
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from agent_notify.core.events import BLOCKED, Origin
-from agent_notify.text import dotted
+from agent_notify.core.events import BLOCKED
+from agent_notify.core.settings import Scope
+from agent_notify.core.whereabouts import Whereabouts
 
 MEMORY = 64  # How many recent turns, marks, calls and teammates a session remembers.
 TURN = "turn"  # The mark of an event that began or ended a turn.
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 
@@ -28,13 +30,15 @@ class Request:
     text: str = ""
     call: str = ""  # The id of the tool call that asks, where the agent gives it.
     doubt: str = ""  # Why nobody seems to be asked. It is no wait until evidence clears this.
-    dismissed: bool = False
+    seen: bool = False
     is_answered: bool = False  # An answer from outside is on its way to the agent.
+    copies: int = 1  # Parallel calls with one input ask under one key, each in its own dialog.
+    ended_calls: list[str] = field(default_factory=list)  # Those among them that are over.
 
 
 @dataclass
 class Wait:
-    """A blocked wait takes its id, kind and text from the oldest request that is open."""
+    """A blocked wait takes its id, kind and text from the oldest request to tell."""
 
     id: str
     kind: str
@@ -48,8 +52,9 @@ class Wait:
     hinted: bool = False  # The agent said again that it waits, so the hold is not extended.
     confirmed: bool = False  # The agent's own state showed it waiting.
     must_tell: bool = False  # It is told even if another turn follows at once.
-    dismissed: bool = False  # The user has seen the finish, or taken down a blocked wait's alerts.
-    visited: float = 0.0  # When the user last went to it.
+    missed: bool = False  # It came while this desktop slept.
+    seen: bool = False  # A blocked wait counts as seen only once the user has dismissed it.
+    arrived_at: float = 0.0  # When the user last went to it.
     token: str = ""  # The token of its notice, once the hold is over.
 
     @property
@@ -58,7 +63,9 @@ class Wait:
 
 
 @dataclass
-class Session:
+class Session(Whereabouts):
+    """The fields that it adds to its whereabouts are those of the fold, in `waits`."""
+
     agent: str
     id: str
     updated: float = 0.0
@@ -80,42 +87,14 @@ class Session:
     # Each teammate that has gone idle, and whether it is a session of its own.
     idle_teammates: dict[str, bool] = field(default_factory=dict)
     subagents: dict[str, float] = field(default_factory=dict)  # When each running one began.
-    # The rest says where the session runs. The worker fills it in.
-    host: str = ""  # The name of the machine, if it is not this one.
-    host_id: str = ""  # See `Origin.host_id`.
-    unreachable: bool = False  # Its machine has not been heard for too long.
-    login: str = ""
-    variable_names: list[str] = field(default_factory=list)  # Those that its `Origin.secrets` had.
-    origin: Origin = field(default_factory=Origin)
-    pid: int = 0
-    process_start: float = 0.0  # Tells the process from a later one with its id, or is 0.
-    installed: bool = False
-    headless: bool = False
-    neutral: bool = False
-    nested: bool = False
-    run_by_an_agent: bool = False  # See `Event`. A terminal can inherit that, so it is no proof.
-    role: str = ""  # See `Event.role`.
-    forked: bool = False
-    failures_unreported: bool = False  # The agent's release has no hook for a failed turn.
-    project: str = ""
-    branch: str = ""
-    folders: list[str] = field(default_factory=list)  # The names of those it began and works in.
-    given_name: str = ""  # From `rename`.
-    number: int = 1  # It tells apart live sessions of one agent that would read the same.
-    one_shot: bool = False
-    title: str = ""
-    in_quiet_folder: bool = False
-    # The rest is never stored.
-    cwd: str = ""
-    transcript: str = ""
-    home: str = ""
-    arguments: list[str] | None = None  # The agent's command-line arguments, if they are known.
-    wants_title: bool = False
-    is_examined: bool = False  # This worker has looked for its process.
 
     @property
     def key(self) -> str:
         return session_key(self.agent, self.id)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.agent, self.project, self.host)
 
     @property
     def state(self) -> str:
@@ -126,23 +105,11 @@ class Session:
     @property
     def is_seen(self) -> bool:
         """Whether its wait is a finish or failure that the user has seen."""
-        return bool(self.wait and self.wait.dismissed and not self.wait.is_blocked)
+        return bool(self.wait and self.wait.seen and not self.wait.is_blocked)
 
     @property
     def is_waiting(self) -> bool:
-        return self.wait is not None and not self.is_seen
-
-    @property
-    def unnumbered_name(self) -> str:
-        name = self.given_name or dotted(self.project, self.branch)
-        return f"{self.host}: {name}" if self.host else name
-
-    @property
-    def name(self) -> str:
-        """What people read on its banners and in `status`."""
-        if self.number == 1:
-            return self.unnumbered_name
-        return f"{self.unnumbered_name} #{self.number}".lstrip()
+        return self.wait is not None and not (self.is_seen or self.is_snoozed or self.is_disabled)
 
     @property
     def open_requests(self) -> list[Request]:
@@ -150,14 +117,21 @@ class Session:
         return [request for request in self.requests.values() if not request.doubt]
 
     @property
-    def doubted_requests(self) -> list[Request]:
-        return [request for request in self.requests.values() if request.doubt]
+    def requests_to_tell(self) -> list[Request]:
+        """Those that the user has dismissed are left out, unless there are no others."""
+        return [each for each in self.open_requests if not each.seen] or self.open_requests
 
     @property
-    def helper_role(self) -> str:
-        """Why the session works for another agent and not for a person, if it does."""
-        is_nested = self.nested or (self.run_by_an_agent and self.headless)
-        return "nested" if is_nested else self.role
+    def has_several_requests(self) -> bool:
+        twins = (
+            request.copies > 1 and len(self.calls.get(key, [])) > 1
+            for key, request in self.requests.items()
+        )
+        return len(self.open_requests) > 1 or any(twins)
+
+    @property
+    def doubted_requests(self) -> list[Request]:
+        return [request for request in self.requests.values() if request.doubt]
 
     def next_request_id(self, turn: str) -> str:
         self.count += 1
@@ -177,15 +151,16 @@ class Session:
 
     def enter_turn(self, turn: str, at: float) -> None:
         if turn != self.turn:
-            self.has_asked, self.retrying_since = False, None
+            self.has_asked = False
+            self.retrying_since = None
         if turn and turn != self.turn:
             if self.turn:
                 remember(self.past_turns, self.turn, at)
             self.turn = turn
 
 
-def remember(recent: dict[str, T], key: str, value: T) -> None:
+def remember(recent: dict[K, T], key: K, value: T, most: int = MEMORY) -> None:
     """Add an entry, and forget the oldest one if there are too many."""
     recent[key] = value
-    if len(recent) > MEMORY:
+    if len(recent) > most:
         del recent[next(iter(recent))]

@@ -1,8 +1,20 @@
 """Every setting, with its default. Durations are in seconds."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from agent_notify.core.events import KINDS
+
+
+class Scope(NamedTuple):
+    """Whose settings are meant."""
+
+    agent: str = ""
+    project: str = ""
+    host: str = ""  # The machine that the project is on, if it is not this one.
+
+
+SHARED = Scope()
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,7 @@ class Quiet:
     folders: tuple[str, ...] = ()
     headless: bool = False
     self_driven: bool = True
+    except_: tuple[str, ...] = ()  # The hours and the folders let these kinds through.
 
 
 @dataclass(frozen=True)
@@ -39,6 +52,7 @@ class Webhook:
     detail: str = "none"
     kinds: tuple[str, ...] = KINDS
     answer: str = "off"
+    clear: bool = True
 
 
 @dataclass(frozen=True)
@@ -51,11 +65,42 @@ class Push:
 
 
 @dataclass(frozen=True)
+class Command:
+    run: tuple[str, ...] = ()
+    after: float = 0.0
+    detail: str = "project"
+    kinds: tuple[str, ...] = KINDS
+
+
+@dataclass(frozen=True)
+class Network:
+    """What belongs to no session reaches the network this way."""
+
+    proxy: str = field(default="", repr=False)
+    no_proxy: str = ""
+    ca_file: str = ""
+
+
+@dataclass(frozen=True)
+class Pick:
+    preview: bool = True
+
+
+@dataclass(frozen=True)
 class Settings:
-    """The settings in force for one agent."""
+    """The settings in force for one scope."""
 
     hold: Hold = Hold()
     desktop: Desktop = Desktop()
     quiet: Quiet = Quiet()
     webhook: dict[str, Webhook] = field(default_factory=dict)
     push: Push = Push()
+    network: Network = Network()
+    pick: Pick = Pick()
+    command: dict[str, Command] = field(default_factory=dict)
+    enabled: bool = True
+    # By a setting's key, this has the longer key of the override that its value comes from.
+    overrides: dict[str, str] = field(default_factory=dict, compare=False)
+
+    def source_of(self, key: str) -> str:
+        return self.overrides.get(key, key)

@@ -1,7 +1,7 @@
 """Where a session runs."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 
 class View(NamedTuple):
@@ -13,13 +13,25 @@ class View(NamedTuple):
     shown: str = ""  # "always" outside a multiplexer, "now" in its visible pane, or else "".
 
 
+class FarEnd(TypedDict):
+    """What lies beyond the local ssh client of a relayed session."""
+
+    name: str  # The machine has this name,
+    machine: str  # and this id.
+    wait: str  # Its report knows the wait by this id.
+    where: str  # The rest are the fields of a `View`.
+    connection: str
+    mark: str
+    shown: str
+
+
 @dataclass
 class Terminal:
     """`Terminal()` is the unknown terminal."""
 
     env: dict[str, str] = field(default_factory=dict)  # Only `origin.VARIABLES`.
     tty: str = ""  # It is empty on Windows, and for an agent inside an editor or a desktop app.
-    # These run from the agent up to the first process on its tty, or with no tty to the top.
+    # These run from the agent up to the first process on its tty, or else to its editor or the top.
     pids: list[int] = field(default_factory=list)
     started: list[float] = field(default_factory=list)  # Tells each from a later use of its id.
     shared: bool = False  # The session runs in a daemon, and `pids` begins with its client.
@@ -27,9 +39,9 @@ class Terminal:
     typed_in: dict[str, str] = field(default_factory=dict)  # By tty, the window of the last prompt.
     # The full paths of tmux and its like. A click on macOS runs without the user's PATH.
     programs: dict[str, str] = field(default_factory=dict)
-    # For a relayed session, the rest describes the local ssh client, and this what lies beyond it:
-    # the machine's "name" and id ("machine"), the id of the "wait", and the fields of a `View`.
-    far_end: dict[str, str] = field(default_factory=dict)
+    link: str = ""  # It opens the session in its agent's own panel or app.
+    is_sandboxed: bool = False  # Its processes have ids of their own, and cannot see its host.
+    far_end: FarEnd | None = None  # With one, the rest describes the local ssh client.
     shown_until: float = 0.0  # Until then, that client is known to show the session.
 
     def seen_from(self, inner: "Terminal") -> "Terminal":

@@ -25,16 +25,18 @@ What each event does, by the session's state ("-" is no change):
 (3) It is finished or failed, unless a request is still open, background work will wake the turn,
     no person waits for this session, or nobody prompted the turn and more are to come.
 
-`visited` makes a finish or failure seen. `dismissed` does too, and also takes down the alerts of a
-blocked wait, until another request joins it. A blocked session goes back to work when its last
-request closes. `model_failed` and `model_succeeded` only note whether the agent is retrying, and
-`session_started` reopens a session.
+A wait that is seen loses its alerts: a blocked one only until another request joins it. `arrived`
+makes a finish or failure seen, and `seen` any wait. A blocked session goes back to work when its
+last request closes. `model_failed` and `model_succeeded` only note whether the agent is retrying,
+and `session_started` reopens a session. `relay_closed` ends a relayed session with its wait, and
+`relay_lapsed` closes its requests.
 
 Hooks race each other, so events can arrive late. Each carries its own time. An event that closes
 requests closes only earlier ones, and leaves a mark that voids an earlier one arriving after it.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from agent_notify.core import requests
 from agent_notify.core.events import Event, EventType
@@ -51,7 +53,7 @@ def fold(session: Session, event: Event, settings: Settings) -> str:
     """Apply `event`. For a request or finish that is no wait, return the reason."""
     if _is_of_a_past_turn(session, event):
         return "out_of_order" if event.type in ("request_opened", "turn_ended") else ""
-    if event.type not in ("visited", "dismissed"):
+    if event.type not in ("arrived", "seen"):
         session.updated = max(session.updated, event.at)
     reason = _HANDLERS[event.type](session, event, settings)
     requests.derive_wait(session, settings.hold.blocked)
@@ -67,11 +69,8 @@ def reason_for_end(wait: Wait, event: Event) -> str:
         return "replaced"
     if event.type in ("interrupted", "session_ended"):
         return event.type
-    return (
-        "answered"
-        if wait.is_blocked or event.type in ("prompted", "session_started")
-        else "continued"
-    )
+    is_by_the_user = event.type in ("prompted", "session_started", "relay_closed")
+    return "answered" if wait.is_blocked or is_by_the_user else "continued"
 
 
 def rewind(session: Session, now: float) -> None:
@@ -86,7 +85,8 @@ def rewind(session: Session, now: float) -> None:
         for request in session.requests.values():
             request.at -= step + RACE
         if wait := session.wait:
-            wait.since, wait.due = wait.since - step - RACE, wait.due - step
+            wait.since = wait.since - step - RACE
+            wait.due = wait.due - step
 
 
 def _is_of_a_past_turn(session: Session, event: Event) -> bool:
@@ -99,7 +99,8 @@ def _is_of_a_past_turn(session: Session, event: Event) -> bool:
 
 def _start_session(session: Session, event: Event, settings: Settings) -> None:
     if session.ended and not session.is_marked_after(event.at, EVERYTHING):
-        session.ended, session.wait = False, None
+        session.ended = False
+        session.wait = None
 
 
 def _begin_turn(session: Session, event: Event, settings: Settings) -> None:
@@ -117,7 +118,8 @@ def _begin_turn(session: Session, event: Event, settings: Settings) -> None:
     session.mark(TURN, event.at)
     session.enter_turn(event.turn, event.at)
     if event.type == "prompted":
-        session.has_asked, session.retrying_since = False, None
+        session.has_asked = False
+        session.retrying_since = None
     # A wake-up that joins a running or paused turn leaves it as whoever began it.
     if is_from_user or session.began is None:
         session.self_driven = is_tick and settings.quiet.self_driven
@@ -126,7 +128,8 @@ def _begin_turn(session: Session, event: Event, settings: Settings) -> None:
     else:
         _drop_finish(session)
     session.ended = session.ended and session.is_marked_after(event.at, EVERYTHING)
-    session.began, session.paused = session.began or event.at, None
+    session.began = session.began or event.at
+    session.paused = None
 
 
 def _start_tool(session: Session, event: Event, settings: Settings) -> None:
@@ -156,7 +159,9 @@ def _start_actor(session: Session, event: Event, settings: Settings) -> None:
 
 def _close_actor(session: Session, event: Event, settings: Settings) -> None:
     session.subagents.pop(event.actor, None)
-    requests.close_actor(session, event)
+    # The hook for a batch of calls may start after the next request's, which must stay open.
+    requests.close_batch(session, event)
+    requests.close_actor(session, replace(event, at=event.at - RACE) if event.batch else event)
 
 
 def _note_retrying(session: Session, event: Event, settings: Settings) -> None:
@@ -176,14 +181,17 @@ def _end_turn(session: Session, event: Event, settings: Settings) -> str | None:
     session.enter_turn(event.turn, event.at)
     session.retrying_since = session.paused = None
     if event.kind == "finished":
-        session.wakers, session.teammates = event.wakers, event.teammates
+        session.wakers = event.wakers
+        session.teammates = event.teammates
     if event.reason or (event.kind == "finished" and session.subagents):
         _pause_turn(session, event, settings)
         return event.reason or "background_work"
     session.subagents = {}
-    began, session.began = session.began, None
+    began = session.began
+    session.began = None
     if event.alone:
-        session.requests, session.ended = {}, False
+        session.requests = {}
+        session.ended = False
     if session.open_requests:
         return "covered"
     if session.helper_role:
@@ -200,7 +208,8 @@ def _end_turn(session: Session, event: Event, settings: Settings) -> str | None:
         id=event.id or session.next_request_id(event.turn),
         kind=event.kind,
         since=event.at,
-        due=event.at + hold,
+        due=max(event.at + hold, event.missed_until),
+        missed=bool(event.missed_until),
         turn=event.turn,
         key=event.key,
         cause=event.cause,
@@ -219,7 +228,8 @@ def _repeats(wait: Wait, event: Event) -> bool:
 def _pause_turn(session: Session, event: Event, settings: Settings) -> None:
     """The turn has stopped, but background work will wake it, so it is not finished."""
     _take_back_finish(session)
-    session.began, session.paused = session.began or event.at, event.at
+    session.began = session.began or event.at
+    session.paused = event.at
 
 
 def _note_idle_teammate(session: Session, event: Event, settings: Settings) -> None:
@@ -252,7 +262,8 @@ def _abandon_turn(session: Session, event: Event, settings: Settings) -> None:
         session.mark(TURN, event.at)
         _drop_finish(session)
         session.began = session.paused = session.retrying_since = None
-        session.self_driven, session.subagents = False, {}
+        session.self_driven = False
+        session.subagents = {}
     if event.turn and event.type == "interrupted":
         remember(session.past_turns, event.turn, event.at)
 
@@ -266,19 +277,25 @@ def _end_session(session: Session, event: Event, settings: Settings) -> None:
     session.ended = True
     session.began = session.paused = session.retrying_since = None
     if (wait := session.wait) and not wait.is_blocked:
-        wait.due, wait.must_tell = min(wait.due, event.at), True
+        wait.due = min(wait.due, event.at)
+        wait.must_tell = True
 
 
-def _attend(session: Session, event: Event, settings: Settings) -> None:
+def _end_relayed_session(session: Session, event: Event, settings: Settings) -> None:
+    """Only a waiting session is known on the desktop, so it ends with its wait."""
+    _end_session(session, replace(event, quit=True), settings)
+
+
+def _note_seen(session: Session, event: Event, settings: Settings) -> None:
     wait = session.wait
     if not wait or wait.id != event.key:
         return  # The user meant a wait that has ended since.
-    if event.type == "visited":
-        wait.visited = event.at
-    if event.type == "dismissed" or not wait.is_blocked:
-        wait.dismissed = True
+    if event.type == "arrived":
+        wait.arrived_at = event.at
+    if event.type == "seen" or not wait.is_blocked:
+        wait.seen = True
         for request in session.open_requests:
-            request.dismissed = True
+            request.seen = True
     session.ended = session.ended or (session.one_shot and session.is_seen)
 
 
@@ -321,6 +338,8 @@ _HANDLERS: dict[EventType, Callable[[Session, Event, Settings], str | None]] = {
     "agent_idle": _confirm_finish,
     "interrupted": _abandon_turn,
     "session_ended": _end_session,
-    "visited": _attend,
-    "dismissed": _attend,
+    "arrived": _note_seen,
+    "seen": _note_seen,
+    "relay_closed": _end_relayed_session,
+    "relay_lapsed": _close_actor,
 }

@@ -100,6 +100,10 @@ class Hook:
             if may_wait and self._send_and_wait(agent, payload, event, came_from):
                 return 0
             self._send({"event": event, "origin": came_from})
+            if event["type"] == "session_ended" and self.spool.may_end_with_its_sender():
+                from agent_notify.spool.client import let_the_worker_finish
+
+                let_the_worker_finish(self.spool)
         session = payload.get("session_id")
         if "--inbox" in self.args and not is_late and agent.inbox and isinstance(session, str):
             from agent_notify.inbox.nudges import Nudges
@@ -112,24 +116,26 @@ class Hook:
         self, agent: Agent, payload: Fields, event: Fields, came_from: Fields
     ) -> bool:
         """Return False, having sent nothing, if the request cannot be answered from outside."""
-        if not (agent.asking and (offer := agent.asking.offer(payload))):
+        if not (agent.waiting_hook and (request := agent.waiting_hook.request(payload))):
             return False
-        from agent_notify.hook.asker import Asker
+        from agent_notify.hook.answer_listener import AnswerListener
 
         try:
-            asker = Asker(offer)
+            asker = AnswerListener(request)
         except OSError:
             return False
         self._send({"event": event | {"asker": asker.address}, "origin": came_from})
-        if choice := asker.wait():
-            print(lean_json.dumps(agent.asking.decision(payload, choice)).decode(), flush=True)
+        choice, denial = asker.wait()
+        if choice:
+            decision = agent.waiting_hook.decision(payload, choice, denial)
+            print(lean_json.dumps(decision).decode(), flush=True)
         return True
 
     def _pass_on_probe(self, agent: Agent, tag: str, came_from: dict[str, object]) -> None:
         """Setup and `doctor` send this in place of an event, and wait for the worker's reply."""
         if not tag.isalnum():
             raise Malformed("it is no probe from setup or doctor")
-        if agent.events:  # Loading this part is one of the things that the probe tests.
+        if callable(agent.events.reduce):  # The probe also tests that this part can be loaded.
             self._send({"query": {"name": "probe", "agent": agent.name}, "origin": came_from}, tag)
 
     def _send(self, record: dict[str, object], tag: str = "") -> None:

@@ -8,9 +8,9 @@ from typing import Any
 from agent_notify import agents
 from agent_notify.core.session import Session
 from agent_notify.inbox.store import Inbox
-from agent_notify.store import grants, lookup
+from agent_notify.store import manifest
 from agent_notify.store.history import History
-from agent_notify.store.sessions import has_quit, still_open
+from agent_notify.worker.sessions import NotFound, has_quit, named, still_open
 
 
 def everyone(inbox: Inbox) -> list[Session]:
@@ -44,20 +44,20 @@ def state(session: Session) -> str:
 def has_inbox(inbox: Inbox, agent: str, installed: bool) -> bool:
     """A script reads its messages with the command line."""
     is_a_script = not installed and agent not in agents.FIRST_NAMES
-    return is_a_script or "inbox" in grants.of(inbox.state, agent, True)
+    return is_a_script or "inbox" in manifest.grant_of(inbox.state, agent, True)
 
 
 def find(sessions: list[Session], name: str) -> Session:
     """An open session if one fits, since a month of closed ones makes every name ambiguous."""
     exact = [session for session in sessions if session.id == name]
     try:
-        return lookup.one(exact or [each for each in sessions if not is_offline(each)], name)
-    except lookup.NotFound:
+        return named(exact or [each for each in sessions if not is_offline(each)], name)
+    except NotFound:
         try:
-            return lookup.one(sessions, name)
-        except lookup.NotFound:
+            return named(sessions, name)
+        except NotFound:
             fix = "The list_agents tool and `agent-notify inbox agents` show who is there."
-            raise lookup.NotFound(f"No recipient is called {name[:80]!r}. {fix}", []) from None
+            raise NotFound(f"No recipient is called {name[:80]!r}. {fix}", []) from None
 
 
 def listing(inbox: Inbox, sessions: list[Session]) -> list[dict[str, Any]]:

@@ -25,7 +25,9 @@ def send(
     inbox: Inbox, sessions: list[Session], sender: str, to: str, text: str, **options: str | None
 ) -> dict[str, Any]:
     """Store a message for one of `sessions`. The options are `request_id` and `reply_to`."""
-    text, to, reply_to = storable(text), storable(to), options.get("reply_to") or None
+    text = storable(text)
+    to = storable(to)
+    reply_to = options.get("reply_to") or None
     request_id = storable(options.get("request_id") or new_id())
     _check(text, request_id)
     # A retry goes where the first try went, whoever else has come to fit the name since.

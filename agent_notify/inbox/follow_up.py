@@ -3,13 +3,18 @@
 import logging
 import sqlite3
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import dataclass
 
 from agent_notify import agents
+from agent_notify.core.clock import is_due
 from agent_notify.core.session import Session
 from agent_notify.errors import UserError
 from agent_notify.inbox import directory, flags
-from agent_notify.inbox.store import Inbox, Unread
+from agent_notify.inbox.store import FILE, Inbox, Unread
+from agent_notify.store.history import History
+from agent_notify.worker import sessions
+from agent_notify.worker.announcer import notice_for
+from agent_notify.worker.scheduler import Scheduler
 
 NUDGES = 3
 INTERVAL = 15.0
@@ -22,22 +27,23 @@ UNREAD = "📬 {} has unread messages"
 LIMITED = "📬 {} has unread messages, and was woken too often"
 
 
+@dataclass
 class FollowUp:
-    def __init__(
-        self,
-        state: Path,
-        login: str,
-        hooked: Callable[[str], Session | None],
-        tell: Callable[[Session, str, str], None],
-    ) -> None:
-        """`hooked` gives a session by its key. `tell` takes a session, a title and a request id."""
-        self._state, self._login, self._hooked, self._tell = state, login, hooked, tell
-        self._inbox: Inbox | None = None
+    """The worker's stage for unread messages. It does nothing until there is an inbox."""
+
+    _history: History
+    _scheduler: Scheduler
+    _login: str
+    _clock: Callable[[], float]
+    _inbox: Inbox | None = None
 
     def tick(self, now: float) -> float | None:
-        """Return when to look again. No fault in the inbox may stop the worker's other alerts."""
+        """No fault in the inbox may stop the worker's other alerts."""
+        state = self._history.state
+        if not (self._inbox or (state / FILE).exists()):
+            return None
         try:
-            inbox = self._inbox = self._inbox or Inbox(self._state, patience=0.05)
+            inbox = self._inbox = self._inbox or Inbox(state, patience=0.05)
             times = [self._follow(inbox, unread, now) for unread in inbox.to_follow_up()]
             return min(filter(None, times), default=None)
         except (UserError, sqlite3.Error, OSError) as error:
@@ -47,8 +53,26 @@ class FollowUp:
             self._inbox = None
             return None
 
+    def withdraw(self, session_key: str) -> None:
+        """That session has read its messages."""
+        for notice in self._history.notices_of(session_key, ID_PREFIX):
+            self._scheduler.close(notice.token, "read")
+
+    def _session(self, key: str) -> Session | None:
+        session = self._history.session(key)
+        if session and sessions.has_quit(self._history, session):
+            session.ended = True
+        return session
+
+    def _tell(self, session: Session, title: str, request_id: str) -> None:
+        notice = notice_for(session, "attention", self._clock(), request_id)
+        notice.title = title
+        with self._history.transaction():
+            if self._history.is_new(session.key, request_id, notice.at):
+                self._scheduler.add(notice, notice.at)
+
     def _follow(self, inbox: Inbox, unread: Unread, now: float) -> float | None:
-        session = self._hooked(unread.recipient)
+        session = self._session(unread.recipient)
         for noted in inbox.noted_sessions(unread.recipient):
             session = directory.merged(session, noted)
         if not session or session.login != self._login:
@@ -57,7 +81,7 @@ class FollowUp:
         is_busy = state not in ("idle", "finished", "failed", "offline")
         if is_busy and now < unread.since + BUSY_PATIENCE:
             return unread.since + BUSY_PATIENCE
-        if unread.nudged_at <= now < unread.nudged_at + INTERVAL:
+        if not is_due(unread.nudged_at + INTERVAL, now, INTERVAL):
             return unread.nudged_at + INTERVAL
         wakes = state != "offline" and _can_wake(inbox, session)
         if is_busy or unread.nudges >= NUDGES:
@@ -93,7 +117,7 @@ def _nudge(inbox: Inbox, session: Session, now: float, wakes: bool) -> None:
         if not inbox.count_nudge(session.key, now, wakes):
             return
         inbox.refresh(session.key, flags.NEW)
-        if wakes and (waker := agents.named(session.agent).wake):
+        if wakes and (waker := agents.named(session.agent).waker):
             waker.wake(session, flags.nudge(inbox.pending(session.key)))
         elif wakes:
             inbox.refresh(session.key, flags.WAKE)

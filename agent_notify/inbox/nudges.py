@@ -7,7 +7,8 @@ from agent_notify.inbox import flags
 
 class Nudges:
     def __init__(self, state: str, agent: str, session: str) -> None:
-        self._state, self._agent = state, agent
+        self._state = state
+        self._agent = agent
         self._flags = flags.Flags(state, f"{agent}:{session}")
 
     def at_start(self) -> str:
@@ -41,6 +42,6 @@ class Nudges:
         """A running agent may still hold a command that `remove` or `--no-inbox` took out."""
         from pathlib import Path
 
-        from agent_notify.store import grants
+        from agent_notify.store import manifest
 
-        return "inbox" in grants.of(Path(self._state), self._agent, installed=True)
+        return "inbox" in manifest.grant_of(Path(self._state), self._agent, installed=True)

@@ -6,7 +6,7 @@ can finish what the other left when it was killed.
 
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,7 +15,8 @@ from agent_notify.errors import UserError
 from agent_notify.install import change
 from agent_notify.install.change import Change
 from agent_notify.install.formats import hooks
-from agent_notify.store.manifest import AgentEntry
+from agent_notify.store import manifest, versioned
+from agent_notify.store.manifest import AgentEntry, Manifest
 
 Save = Callable[[], None]
 MOST_TRIES = 10
@@ -97,3 +98,23 @@ def clear_folders(added: AgentEntry) -> None:
                 Path(folder).rmdir()
             if not os.path.lexists(folder):
                 added.folders.remove(folder)
+
+
+@contextlib.contextmanager
+def locked_manifest(
+    state: Path, dry_run: bool
+) -> Iterator[tuple[Manifest, Callable[[], None] | None]]:
+    """The manifest, and a function that saves it. A dry run has none, and creates nothing."""
+    if dry_run:
+        yield _load(state), None
+        return
+    with manifest.locked(state):
+        current = _load(state)
+        yield current, lambda: manifest.save(state, current)
+
+
+def _load(state: Path) -> Manifest:
+    try:
+        return manifest.load(state)
+    except versioned.Damaged:
+        return Manifest()  # Our entries are recognised by their form, so little is lost.

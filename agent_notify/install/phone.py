@@ -7,11 +7,12 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from agent_notify import config
+from agent_notify.channels.ntfy.client import PUBLIC_SERVER, TOPIC, parse_address
 from agent_notify.config import edit
+from agent_notify.core.notices import SHOWING_REQUESTS
+from agent_notify.core.settings import SHARED
 from agent_notify.errors import UserError
 
-PUBLIC_SERVER = "ntfy.sh"
-_SCHEMES = {"https": "ntfys", "ntfys": "ntfys", "http": "ntfy", "ntfy": "ntfy"}
 _NAMES = ("phone", "ntfy")  # The second is for a user whose first is some other service.
 
 
@@ -26,10 +27,16 @@ class Phone(NamedTuple):
         scheme = "https" if parts.scheme == "ntfys" else "http"
         return f"{scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
+    @property
+    def android_link(self) -> str:
+        """The Android app subscribes to such a link. Any other would open a browser."""
+        scheme, _, rest = self.link.partition("://")
+        return f"ntfy://{rest}" if scheme == "https" else f"ntfy://{rest}?secure=false"
+
 
 def choose(settings_file: Path, address: str) -> Phone:
     """With no address, a topic that is already set is kept. Otherwise a random one is made."""
-    webhooks = config.load(settings_file).for_agent("").webhook
+    webhooks = config.load(settings_file).settings().webhook
     urls = {name: webhooks[name].url if name in webhooks else "" for name in _NAMES}
     url = _read(address) if address.strip() else ""
     for name, present in urls.items():
@@ -41,27 +48,42 @@ def choose(settings_file: Path, address: str) -> Phone:
     )
 
 
-def save(settings_file: Path, phone: Phone) -> None:
-    edit.set_value(settings_file, ("webhook", phone.name, "url"), phone.url)
+def save(settings_file: Path, phone: Phone, buttons: str = "") -> list[str]:
+    """Return what the user is to be told of the settings that came with it."""
+    table = ("webhook", phone.name)
+    given = config.load(settings_file).given
+    detail = given.get((*table, "detail"))
+    edit.set_value(settings_file, (*table, "url"), phone.url)
+    if buttons:
+        edit.set_value(settings_file, (*table, "answer"), buttons)
+    key = ".".join((*table, "detail"))
+    if buttons == "approve" and detail not in SHOWING_REQUESTS:
+        edit.set_value(settings_file, (*table, "detail"), "request")
+        return [f'It shows each request whole, since Approve needs that ({key} = "request").']
+    if (*table, "url") not in given and not detail:
+        edit.set_value(settings_file, (*table, "detail"), "project")
+        return [f'It shows the agent, the project and the branch ({key} = "project").']
+    return []
+
+
+def servers_with_buttons(settings_file: Path) -> list[str]:
+    """An address that is all in a ${NAME} is taken to use TLS."""
+    loaded = config.load(settings_file)
+    hooks = [
+        hook
+        for scope in (SHARED, *loaded.scopes)
+        for hook in loaded.settings(scope).webhook.values()
+    ]
+    urls = [hook.url.lower() for hook in hooks if hook.answer != "off"]
+    return ["http://" if url.startswith("ntfy://") else "https://" for url in urls]
 
 
 def _read(address: str) -> str:
     address = address.strip().strip("'\"<>")
-    if "://" not in address:
-        address = (
-            f"https://{address}"
-            if re.search("[/.:]", address)
-            else f"https://{PUBLIC_SERVER}/{address}"
-        )
-    try:
-        parts = urlsplit(address)
-        has_server = parts.scheme in _SCHEMES and parts.hostname and parts.port != 0
-    except ValueError:
-        has_server = False
-    if has_server and re.fullmatch(r"(/[\w.-]+)*/[A-Za-z0-9_-]{1,64}/?", parts.path):
-        return parts._replace(
-            scheme=_SCHEMES[parts.scheme], path=parts.path.rstrip("/"), fragment=""
-        ).geturl()
+    url = parse_address(address if re.search("[/.:]", address) else f"{PUBLIC_SERVER}/{address}")
+    if url and re.fullmatch(rf"(/[\w.-]+)*/{TOPIC.pattern}", url.path):
+        scheme = "ntfys" if url.scheme == "https" else "ntfy"
+        return url._replace(scheme=scheme, fragment="").geturl()
     raise UserError(
         "--phone takes the address of an ntfy topic, such as https://ntfy.sh/my-topic. A topic has "
         "1 to 64 letters, digits, - and _."

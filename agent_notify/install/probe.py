@@ -6,11 +6,12 @@ import time
 from pathlib import Path
 
 from agent_notify import agents, files
+from agent_notify.agents import hook_lines, plugin_files
 from agent_notify.agents.base import Agent
 from agent_notify.agents.edits import Install
 from agent_notify.core.checks import Check
 from agent_notify.spool.records import PROBE, Spool, reply_to
-from agent_notify.system import programs
+from agent_notify.system import faults, programs
 
 PATIENCE = 30.0
 HANDOVER = 4.0  # One worker takes the place of another within this time.
@@ -20,7 +21,10 @@ REINSTALL = "Run the installer again, or `agent-notify setup` if the program has
 def run(install: Install) -> Check:
     """Nothing is shown, and nothing is left in the history."""
     agent = agents.named(install.agent)
-    name, command = agent.label, agent.install.installed_command(install)
+    name = agent.label
+    hooks = agent.install.edits(install)[0]
+    reader = plugin_files if hooks.section == "whole_file" else hook_lines
+    command = reader.installed_command(hooks.path, install)
     if not command:
         return Check(
             name, "command", "broken", "Our hook is not in its settings.", setup_again(agent)
@@ -50,7 +54,7 @@ def _failure_of(command: list[str], stdin: str = "") -> str:
 def _await_reply(install: Install, tag: str) -> tuple[str, str] | None:
     """What went wrong and its fix. This starts no worker, since the hook has to."""
     spool = Spool(install.state)
-    records, log = Path(spool.records), Path(spool.folder, "worker.log")
+    records, log = Path(spool.records), Path(spool.folder, faults.FILE)
     began = last_sign_of_life = time.monotonic()
     was_spooled = False
     while (now := time.monotonic()) - last_sign_of_life < HANDOVER and now - began < PATIENCE:
@@ -79,5 +83,5 @@ def _fault_in(reply: Path, install: Install) -> tuple[str, str] | None:
     if "error" in answer:
         return "The worker cannot take events.", answer["error"]
     if not answer["granted"]:
-        return "The worker has no grant to alert for it.", setup_again(agents.named(install.agent))
+        return "It is not set up to alert.", setup_again(agents.named(install.agent))
     return None

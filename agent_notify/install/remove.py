@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,25 +12,30 @@ from agent_notify.agents import NAMES
 from agent_notify.agents.edits import Edit, Install
 from agent_notify.channels import desktop
 from agent_notify.errors import UserError
-from agent_notify.install import desktop_entry, links, location, lock, relay
-from agent_notify.install.apply import Report, apply, clear_folders
+from agent_notify.install import desktop_entry, location
+from agent_notify.install.apply import Report, apply, clear_folders, locked_manifest
 from agent_notify.spool.records import Spool
 from agent_notify.store.manifest import AgentEntry, Manifest
 
 
 def run(
-    state: Path, named: list[str], purge: bool, dry_run: bool
+    state: Path, named: list[str], purge: bool, dry_run: bool, unpair: Callable[[Path], None]
 ) -> tuple[list[Report], list[str]]:
-    """A report for each agent that was wired, and the paths that were purged."""
+    """A report for each agent that was wired, and the paths that were purged.
+
+    `unpair` is called for each state folder from which everything is removed.
+    """
     states = location.states(state)
-    reports = [report for each in states for report in _remove(each, named, purge, dry_run)]
+    reports = [report for each in states for report in _remove(each, named, purge, dry_run, unpair)]
     finished = not any(report.errors for report in reports)
     return reports, _purge(states, dry_run) if purge and finished else []
 
 
-def _remove(state: Path, named: list[str], purge: bool, dry_run: bool) -> list[Report]:
+def _remove(
+    state: Path, named: list[str], purge: bool, dry_run: bool, unpair: Callable[[Path], None]
+) -> list[Report]:
     names = named or list(NAMES)
-    with lock.locked_manifest(state, dry_run) as (manifest, save):
+    with locked_manifest(state, dry_run) as (manifest, save):
         others = [agent for agent in NAMES if agent not in names and manifest.grants.get(agent)]
         if purge and others:
             raise UserError(
@@ -37,12 +43,13 @@ def _remove(state: Path, named: list[str], purge: bool, dry_run: bool) -> list[R
                 "Leave out either --purge or --agent."
             )
         revoked = _revoke(manifest, named or [*names, ""])
+        manifest.left_out = sorted({*manifest.left_out, *named})
         if save:
             save()
         reports = [Report(agent, []) for agent in names]
         for report in reports:
             if save:
-                links.remove(report.agent)
+                location.remove_link(report.agent)
             added = manifest.added.get(report.agent, AgentEntry(""))
             apply(_edits(report.agent, added), added, save, report)
         if not others:
@@ -52,9 +59,10 @@ def _remove(state: Path, named: list[str], purge: bool, dry_run: bool) -> list[R
                 clear_folders(added)
             save()
         if save and not others:
-            desktop.unregister(state)
+            if purge or not named:  # Otherwise `send` and paired machines still show banners.
+                desktop.unregister(state)
             if not named:
-                relay.undo_all(state)
+                unpair(state)
             if not any(added.files for added in manifest.added.values()):
                 location.unlink_state(state)
     return [

@@ -1,5 +1,6 @@
 """Records what the user grants, then wires each agent."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,12 +9,13 @@ from agent_notify.agents import NAMES
 from agent_notify.agents.edits import HOOKS_ON, Install
 from agent_notify.agents.programs import is_installed
 from agent_notify.channels import desktop
-from agent_notify.channels.checks import remote_checks
+from agent_notify.channels.remote_checks import remote_checks
 from agent_notify.core.checks import Check
-from agent_notify.install import desktop_entry, links, location, lock, probe
-from agent_notify.install.apply import Report, apply
-from agent_notify.store.grants import CHANNELS
-from agent_notify.store.manifest import AgentEntry, Manifest
+from agent_notify.errors import UserError
+from agent_notify.install import desktop_entry, location, probe
+from agent_notify.install.apply import Report, apply, locked_manifest
+from agent_notify.spool.records import Spool
+from agent_notify.store.manifest import CHANNELS, AgentEntry, Manifest, load
 
 
 class Choice(NamedTuple):
@@ -22,14 +24,14 @@ class Choice(NamedTuple):
     channels: frozenset[str] = frozenset()
     mcp: bool | None = None
     inbox: bool | None = None
-    phone: bool = False  # It adds webhooks to the other channels.
+    added: frozenset[str] = frozenset()  # These channels join the others, and replace none.
     answer: bool | None = None
+    keeps_channels: bool = False  # An installer's flags never take a channel away.
 
     def after(self, earlier: list[str]) -> list[str]:
         """The grant that these flags make of an earlier one."""
-        channels = self.channels or CHANNELS.intersection(earlier) or {"desktop"}
-        if self.phone:
-            channels = {*channels, "webhook"}
+        kept = CHANNELS.intersection(earlier if self.keeps_channels or not self.channels else ())
+        channels = {*(self.channels | kept or {"desktop"}), *self.added}
         inbox = self.mcp is not False and ("inbox" in earlier if self.inbox is None else self.inbox)
         mcp = inbox or ("mcp" in earlier if self.mcp is None else self.mcp)
         answer = "answer" in earlier if self.answer is None else self.answer
@@ -40,12 +42,15 @@ class Choice(NamedTuple):
 def run(state: Path, named: list[str], choice: Choice, dry_run: bool) -> list[Report]:
     """A report for each agent or, with none, one for the agent "". The desktop may add one."""
     command = location.command()
-    present = named or [agent for agent in NAMES if is_installed(agents.named(agent))]
-    with lock.locked_manifest(state, dry_run) as (manifest, save):
+    found = named or [agent for agent in NAMES if is_installed(agents.named(agent))]
+    with locked_manifest(state, dry_run) as (manifest, save):
+        manifest.left_out = [agent for agent in manifest.left_out if agent not in named]
+        present = [agent for agent in found if agent not in manifest.left_out]
         reports = _grant(manifest, present, choice, everyone=not named)
         if save:
             location.link_to_state(state)
             location.pin_settings_file(state)
+            Spool(state).prepare()  # That marks this place as the one outside every sandbox.
             save()
         for report in (each for each in reports if each.agent in present):
             install = Install(report.agent, command, str(state), frozenset(report.granted))
@@ -53,12 +58,19 @@ def run(state: Path, named: list[str], choice: Choice, dry_run: bool) -> list[Re
             added.command = command
             installer = agents.named(report.agent).install
             if save:
-                links.make(install)
+                location.make_links(install)
             apply(installer.edits(install), added, save, report)
             if save and not report.errors:
                 _add_checks(report, installer.checks(install, thorough=False))
         has_desktop = any("desktop" in grant for grant in manifest.grants.values())
         return reports + desktop_entry.update(manifest, save, has_desktop)
+
+
+def record(state: Path) -> Manifest:
+    """What setup has done so far. `run` itself reports a record that cannot be read."""
+    with suppress(UserError):
+        return load(state)
+    return Manifest()
 
 
 def prove(state: Path, reports: list[Report]) -> None:
@@ -72,7 +84,7 @@ def prove(state: Path, reports: list[Report]) -> None:
 
 def prepare_channels(state: Path, granted: list[str], dry_run: bool) -> list[str]:
     """Return what the user must still do before the granted channels work."""
-    settings = config.load(Path(paths.settings_file())).for_agent("")
+    settings = config.load(Path(paths.settings_file())).settings()
     checks = remote_checks(settings, state, frozenset(granted))
     todo = [f"{check.subject}: {check.detail} {check.fix}" for check in checks if check.fix]
     return [*(desktop.register(state, dry_run) if "desktop" in granted else []), *todo]
@@ -112,4 +124,4 @@ def _common_choice(manifest: Manifest) -> list[str]:
 
 def _can_have(name: str, grant: str) -> bool:
     agent = agents.named(name)
-    return not name or {"inbox": agent.has_inbox, "answer": agent.takes_answers}.get(grant, True)
+    return not name or {"inbox": agent.has_inbox, "answer": bool(agent.offers)}.get(grant, True)

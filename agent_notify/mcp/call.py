@@ -17,5 +17,5 @@ class Call(NamedTuple):
 
 
 def caller(agent: str, meta: object, stamp: object) -> Json:
-    part = agents.named(agent).mcp
-    return {"agent": agent} | (part.caller(meta, stamp) if part else {"session": ""})
+    find = agents.named(agent).caller
+    return {"agent": agent} | (find(meta, stamp) if find else {"session": ""})

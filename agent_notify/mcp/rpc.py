@@ -24,7 +24,7 @@ MAX_JOBS = 64
 
 class Fault(Exception):
     def __init__(self, code: int, message: str) -> None:
-        self.error = {"code": code, "message": message}
+        self.error: Json = {"code": code, "message": message}
 
 
 class Peer:

@@ -7,6 +7,7 @@ import os
 import sys
 
 from agent_notify import __version__, paths
+from agent_notify.fields import text
 from agent_notify.mcp import catalog, rpc
 
 TYPE_CHECKING = False
@@ -14,6 +15,14 @@ if TYPE_CHECKING:
     from agent_notify.mcp.rpc import Job, Json
 
 VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+# This version has no handshake: each request names it.
+STATELESS = "2026-07-28"
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+SERVER_KEY = "io.modelcontextprotocol/serverInfo"
+UNSUPPORTED_VERSION = -32022
+NOT_TO_BE_CACHED = {"ttlMs": 0, "cacheScope": "private"}  # Setup can change the tools at any time.
+SERVER = {"name": "agent-notify", "version": __version__}
+ABOUT = {"capabilities": {"tools": {}}, "instructions": catalog.INSTRUCTIONS}
 USAGE = "agent-notify: mcp takes only `--agent NAME` and `--state DIR`. See `mcp --help`."
 
 
@@ -36,25 +45,32 @@ class Server:
         self._agent, self._state = agent, state
 
     def answer(self, method: str, params: Json) -> Json | Job:
+        is_stateless = _is_stateless(params)
+        complete: Json = {"resultType": "complete"} if is_stateless else {}
+        listed = complete | NOT_TO_BE_CACHED if is_stateless else {}
         match method:
             case "initialize":
                 return _initialize(params)
+            case "server/discover" if is_stateless:
+                about = ABOUT | {"_meta": {SERVER_KEY: SERVER}}
+                return listed | about | {"supportedVersions": [*VERSIONS, STATELESS]}
             case "ping":
-                return {}
+                return complete
             case "tools/list":
-                return {"tools": catalog.tools(self._has_inbox())}
+                return listed | {"tools": catalog.tools(self._has_inbox())}
             case "tools/call":
-                return self._call(params)
+                call = self._call(params)
+                return lambda stop: complete | call(stop)
         raise rpc.Fault(rpc.NO_METHOD, f"There is no method {method[:80]!r}.")
 
     def _has_inbox(self) -> bool:
         """This is asked each time, so that `remove` and `--no-inbox` reach a running server."""
         from pathlib import Path
 
-        from agent_notify.store import grants
+        from agent_notify.store import manifest
 
         self._state = self._state or paths.state_dir()
-        return "inbox" in grants.of(Path(self._state), self._agent, installed=True)
+        return "inbox" in manifest.grant_of(Path(self._state), self._agent, installed=True)
 
     def _call(self, params: Json) -> Job:
         from agent_notify.mcp import tools
@@ -77,19 +93,24 @@ def _initialize(params: Json) -> Json:
     asked = params.get("protocolVersion")
     if not isinstance(asked, str):
         raise rpc.Fault(rpc.INVALID_PARAMS, "protocolVersion must be a string.")
-    return {
-        "protocolVersion": asked if asked in VERSIONS else VERSIONS[-1],
-        "capabilities": {"tools": {}},
-        "serverInfo": {"name": "agent-notify", "version": __version__},
-        "instructions": catalog.INSTRUCTIONS,
-    }
+    agreed = asked if asked in VERSIONS else VERSIONS[-1]
+    return {"protocolVersion": agreed, "serverInfo": SERVER, **ABOUT}
+
+
+def _is_stateless(params: Json) -> bool:
+    asked = text(params, "_meta", VERSION_KEY)
+    if asked not in ("", *VERSIONS, STATELESS):
+        fault = rpc.Fault(UNSUPPORTED_VERSION, "That protocol version is not supported.")
+        fault.error["data"] = {"supported": [*VERSIONS, STATELESS], "requested": asked[:80]}
+        raise fault
+    return asked == STATELESS
 
 
 def _result(value: Json) -> Json:
     # Lone surrogates are replaced, since one makes a strict client drop the whole reply.
-    text = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+    written = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
     return {
-        "content": [{"type": "text", "text": text}],
-        "structuredContent": json.loads(text),
+        "content": [{"type": "text", "text": written}],
+        "structuredContent": json.loads(written),
         "isError": "error" in value or value.get("status") == "rejected",
     }

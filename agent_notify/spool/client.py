@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 
 TAKEN_WITHIN = 12.0
 ANSWERED_WITHIN = 45.0
+DRAINED_WITHIN = 2.5  # Some agents give their last hook three seconds.
+# The names of these two queries are a released format.
+ARRIVED = "visited"
+SEEN = "dismissed"
 _SEND = {
     "properties": {
         "title": {"type": "string", "maxBytes": 256},
@@ -75,6 +79,15 @@ def identify(state: str, caller: Json | None) -> Json | None:
         return ask(state, "identify", caller, {}) or None
     except NoReply:
         return None
+
+
+def let_the_worker_finish(spool: Spool) -> None:
+    """Wait a moment for the last alerts, since the worker may be killed as soon as we go."""
+    path = spool.put({"query": {"name": "drain"}, "origin": {}})
+    spool.wake_or_start()
+    deadline = time.monotonic() + DRAINED_WITHIN
+    while not files.delete(reply_to(path)) and time.monotonic() < deadline:
+        time.sleep(0.02)
 
 
 def ask(state: str, name: str, caller: Json | None, fields: Json, login: str = "") -> Json:

@@ -56,6 +56,15 @@ def detached(command: list[str], doorbell: str) -> None:
             spawn(flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
         except PermissionError:
             spawn(flags)
+    elif sys.platform == "darwin":
+        # A process that has used the network can crash in `fork` there, so a shell does that. It
+        # leaves the worker an orphan, with the pipe as its stdin, as below.
+        script = 'cd /; unset OLDPWD; exec 3<&0; "$@" <&3 3<&- &'
+        paths_of_streams = enumerate((doorbell, os.devnull, os.devnull))
+        opening = [(os.POSIX_SPAWN_OPEN, n, path, os.O_RDWR, 0) for n, path in paths_of_streams]
+        words = ["sh", "-c", script, "sh", *command]
+        shell = os.posix_spawn("/bin/sh", words, _environment(), file_actions=opening, setsid=True)
+        os.waitpid(shell, 0)
     else:
         # With the pipe as its stdin, the worker counts as listening from its first moment.
         streams = [os.open(path, os.O_RDWR) for path in (doorbell, os.devnull, os.devnull)]

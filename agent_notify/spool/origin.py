@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
 HOST = "host"  # This file says which host a state folder or a login began on.
+NETWORK = "network"  # This one says which network namespace.
+SANDBOX = "sandbox"  # In a login's folder, this has its machine and its namespace of processes.
 
 DESKTOP_VARIABLES = (
     "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_SESSION_ID", "XDG_CURRENT_DESKTOP",
     "DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "SWAYSOCK", "HYPRLAND_INSTANCE_SIGNATURE",
-    "KDE_SESSION_VERSION", "WSL_DISTRO_NAME", "WSL_INTEROP",
+    "NIRI_SOCKET", "KDE_SESSION_VERSION", "WSL_DISTRO_NAME", "WSL_INTEROP",
 )  # fmt: skip
 VARIABLES = (
     *DESKTOP_VARIABLES,
@@ -26,7 +28,8 @@ VARIABLES = (
     "TMUX", "TMUX_PANE", "ZELLIJ_SESSION_NAME", "ZELLIJ_PANE_ID", "KITTY_WINDOW_ID",
     "KITTY_LISTEN_ON", "WEZTERM_PANE", "WEZTERM_UNIX_SOCKET", "STY", "WINDOW", "SCREENDIR",
     "GNOME_TERMINAL_SERVICE", "GNOME_TERMINAL_SCREEN", "KONSOLE_DBUS_SERVICE",
-    "KONSOLE_DBUS_SESSION",
+    "KONSOLE_DBUS_SESSION", "WARP_FOCUS_URL", "HERDR_PANE_ID", "HERDR_SOCKET_PATH",
+    "CMUX_WORKSPACE_ID", "CMUX_SURFACE_ID", "CMUX_SOCKET_PATH",
 )  # fmt: skip
 NETWORK_VARIABLES = (
     "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy",
@@ -39,6 +42,7 @@ def capture(state: str, parent: int = 0) -> dict[str, object]:
     return {
         "env": variables(),
         "ancestors": ancestors(parent),
+        "session_leader": _session_leader(parent),
         "search_path": os.environ.get("PATH", ""),
         "host_id": host_id(),
         "secrets": secrets(state, os.environ),
@@ -60,12 +64,37 @@ def host_id() -> str:
     """A name for this machine or container, within which process ids mean something."""
     if sys.platform != "linux":
         return sys.platform
+    return f"{zlib.crc32(os.fsencode(sandbox())):08x}"
+
+
+def sandbox(process: str = "self") -> str:
+    """This machine's name, and the namespace of processes that one of its processes is in."""
+    if sys.platform != "linux":
+        return ""
+    machine = f"{read_small_file('/etc/machine-id')} {os.uname().nodename}"
+    return f"{machine} {namespace('pid', process)}"
+
+
+def namespace(kind: str, process: str = "self") -> str:
     try:
-        processes = os.readlink("/proc/self/ns/pid")
+        return os.readlink(f"/proc/{process}/ns/{kind}")
     except OSError:
-        processes = ""
-    machine = f"{read_small_file('/etc/machine-id')} {os.uname().nodename} {processes}"
-    return f"{zlib.crc32(os.fsencode(machine)):08x}"
+        return ""
+
+
+def identity() -> dict[str, str]:
+    """What tells this host, container or sandbox from others, by the name of the file for it."""
+    return {HOST: host_id(), NETWORK: namespace("net")}
+
+
+def is_where_it_began(folder: str) -> bool:
+    """Whether this process runs where the state folder, or a login's, was first used."""
+    return not _differences(folder)
+
+
+def _differences(folder: str) -> list[str]:
+    found = {name: read_small_file(os.path.join(folder, name)) for name in (HOST, NETWORK)}
+    return [ours for name, ours in identity().items() if found[name] not in ("", ours)]
 
 
 def read_small_file(path: str) -> str:
@@ -92,12 +121,10 @@ def bus_address(env: dict[str, str]) -> str:
 def login(state: str) -> str:
     """A name for this login, made from its session bus. Each has its own spool and worker.
 
-    The name includes the host, except on the first host to use the state folder. That keeps the
-    names which release 0.1.0 gave.
+    A container or a sandbox has logins of its own, so that its worker serves nobody outside it.
+    Where the state folder was first used, a login keeps the name that release 0.1.0 gave it.
     """
-    name = bus_address(variables()).partition(",guid=")[0]
-    if read_small_file(os.path.join(state, HOST)) not in ("", host_id()):
-        name += host_id()
+    name = bus_address(variables()).partition(",guid=")[0] + "".join(_differences(state))
     return f"{zlib.crc32(os.fsencode(name)):08x}"
 
 
@@ -115,6 +142,15 @@ def ancestors(parent: int = 0) -> list[int]:
     except (OSError, IndexError):
         pass
     return [pid for pid in pids if pid > 1]
+
+
+def _session_leader(parent: int) -> int:
+    if sys.platform != "darwin":
+        return 0
+    try:
+        return os.getsid(parent or os.getppid()) if os.getppid() > 1 else os.getsid(0)
+    except OSError:
+        return os.getsid(0)
 
 
 def parent() -> int:

@@ -19,6 +19,7 @@ TROUBLE = "trouble."
 # On Windows an agent may run its MCP servers and tools in a job, and end all that they started. So
 # this marks a worker that a query started, which the next hook replaces with one of its own.
 PROVISIONAL = "provisional"
+FIRST_NAMESPACE = "pid:[4026531836]"  # Linux gives this number to the one that it boots in.
 PROBE = "agent_notify_probe"  # The field of a payload that only tests the way to the worker.
 
 
@@ -42,15 +43,32 @@ class Spool:
             if os.stat(folder).st_mode & 0o700 != 0o700:
                 os.chmod(folder, 0o700)
                 self.note_trouble("folder")
-        for folder in (self.state, self.folder):
-            _create(os.path.join(folder, origin.HOST), origin.host_id())
         if self.login == origin.login(self.state):
+            # A container must not give its network to a folder that an earlier release began.
+            is_first = origin.is_where_it_began(self.state)
+            for folder in (self.state, self.folder) if is_first else (self.folder,):
+                for name, value in origin.identity().items():
+                    _create(os.path.join(folder, name), value)
+            _create(os.path.join(self.folder, origin.SANDBOX), origin.sandbox())
             # A bus that restarts at the same place has a new id, which would be refused.
             _create(self.bus, origin.bus_address(origin.variables()).partition(",guid=")[0])
 
     def is_of_this_host(self) -> bool:
-        host = origin.read_small_file(os.path.join(self.folder, origin.HOST))
-        return host in ("", origin.host_id())
+        return origin.is_where_it_began(self.folder)
+
+    def is_out_of_reach(self) -> bool:
+        """Whether this is a sandbox, and the login is not its own.
+
+        A worker that is started from here is a guest. It answers a query and leaves. It does not
+        listen at the doorbell, so the login's own hooks start their own worker meanwhile.
+        """
+        return not (self.is_of_this_host() or origin.is_where_it_began(self.state))
+
+    def may_end_with_its_sender(self) -> bool:
+        """A sandbox or a container can end all its processes when the agent exits."""
+        host = origin.read_small_file(os.path.join(self.state, origin.HOST))
+        # The machine itself differs from that host too, once it has been given another name.
+        return host not in ("", origin.host_id()) and origin.namespace("pid") != FIRST_NAMESPACE
 
     def note_trouble(self, name: str) -> None:
         """Leave word for `doctor` of something that went wrong, and was got over."""
@@ -129,7 +147,8 @@ class Spool:
             self.note_trouble("doorbell")
         # -E and -P keep a project's own json.py or socket.py out of the worker.
         flags = ["-E", "-P", "-X", "utf8", "-m", "agent_notify"]
-        launch.detached([python, *flags, "worker", self.state, self.login], self.doorbell)
+        stdin = os.devnull if self.is_out_of_reach() else self.doorbell
+        launch.detached([python, *flags, "worker", self.state, self.login], stdin)
 
     def _may_start(self) -> bool:
         """Of many hooks at once, one starts a worker. Its marker lapses if that one dies."""

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from agent_notify import files
-from agent_notify.core.notices import Delivery, Notice, Snooze
-from agent_notify.core.session import Session
+from agent_notify.core.events import KINDS
+from agent_notify.core.notices import NEVER, Delivery, Notice, Snooze
+from agent_notify.core.session import Session, remember
+from agent_notify.core.settings import Scope
 from agent_notify.core.terminal import Terminal
 from agent_notify.store import database, stored_json
 
@@ -19,6 +21,7 @@ DAY = 86_400
 KEPT_FOR = 30 * DAY
 IDS_KEPT_FOR = 7 * DAY
 MOST_NOTICES = 200_000
+MOST_TEXTS = 5000
 
 T = TypeVar("T")
 
@@ -59,6 +62,8 @@ class History:
         self.db = database.connect(state / FILE, MIGRATIONS)
         self.db.execute("PRAGMA foreign_keys = ON")
         self._identity = files.identity(state / FILE)
+        # The text of a request is in no file. These are the blocked notices that have some.
+        self._with_text: dict[str, Notice] = {}
 
     def is_replaced(self) -> bool:
         """Whether the file that this has open was deleted, or another put in its place."""
@@ -83,6 +88,10 @@ class History:
 
     def sessions_ended_since(self, since: float) -> list[Session]:
         return self._sessions("ended = 1 AND updated > ?", since)
+
+    def scopes(self) -> set[Scope]:
+        """The agents and projects of the sessions that are remembered."""
+        return {session.scope for session in self.sessions()}
 
     def changes_by_others(self) -> int:
         """A number that changes when another process writes to the history."""
@@ -110,9 +119,20 @@ class History:
         )
         for delivery in deliveries:
             self.save_delivery(delivery)
+        self._keep_text(notice)
 
     def notice(self, token: str) -> Notice | None:
-        return next(iter(self._notices("token = ?", token)), None)
+        notice = next(iter(self._notices("token = ?", token)), None)
+        if notice and (kept := self._with_text.get(token)):
+            notice.text = kept.text
+            notice.requests = kept.requests
+        return notice
+
+    def note_click(self, token: str, arrival: str) -> None:
+        """Only a trial keeps what its click did."""
+        if (notice := self.notice(token)) and notice.is_a_trial:
+            notice.arrival = arrival
+            self.save_notice(notice)
 
     def latest_notices(self, count: int) -> list[Notice]:
         return self._notices("1 ORDER BY number DESC LIMIT ?", count)[::-1]
@@ -124,6 +144,15 @@ class History:
 
     def notices_of(self, scope: str, id_prefix: str) -> list[Notice]:
         return self._notices("scope = ? AND request_id GLOB ?", scope, f"{id_prefix}*")
+
+    def look_again_off_the_desktop(self, token: str, now: float) -> None:
+        """As `look_again`, for one notice on every other channel."""
+        query = """
+            UPDATE deliveries SET target = CASE WHEN due IS NULL THEN :never ELSE target END,
+            due = :now WHERE token = :token AND channel != 'desktop'
+            AND (handle != '' OR due IS NOT NULL)
+        """
+        self.db.execute(query, {"token": token, "now": now, "never": NEVER})
 
     def count_sent(self, scope: str, kinds: tuple[str, ...], since: float, until: float) -> int:
         """How many notices of these kinds went out, may have, or are about to."""
@@ -177,9 +206,12 @@ class History:
         return int(self.db.execute(query, (login,)).fetchone()[0])
 
     def retry_now(self, login: str, channel: str, now: float) -> None:
+        """The channel works again, so the sends and withdrawals that failed need wait no longer."""
         query = """
             UPDATE deliveries SET due = :now
-            WHERE desk = :login AND due > :now AND channel = :channel AND status = 'rejected'
+            WHERE desk = :login AND due > :now AND channel = :channel AND (
+                status = 'rejected' OR (handle != '' AND channel != 'desktop')
+            )
         """
         self.db.execute(query, {"login": login, "channel": channel, "now": now})
 
@@ -191,11 +223,35 @@ class History:
         moved += self.db.execute(f"{_QUEUE_BANNERS} AND {_OPEN} AND handle != ''", values).rowcount
         return moved > 0
 
-    def show_again(self, login: str, open_tokens: list[str], ending: str, now: float) -> None:
-        """Queue again the banners of these waits whose handles have this ending."""
-        values = {"old": login, "new": login, "now": now, "open": json.dumps(open_tokens)}
-        query = f"{_QUEUE_BANNERS} AND {_OPEN} AND handle LIKE '%' || :ending"
-        self.db.execute(query, values | {"ending": ending})
+    def queue_banners_again(self, open_tokens: list[str], now: float) -> None:
+        query = f"""
+            UPDATE deliveries SET due = :now, target = :now, status = 'queued', handle = ''
+            WHERE channel = 'desktop' AND {_OPEN}
+        """
+        self.db.execute(query, {"now": now, "open": json.dumps(open_tokens)})
+
+    def look_again(self, login: str, open_tokens: list[str], now: float) -> None:
+        """Have the policy look at these waits' banners. One that was at rest is not due again."""
+        query = f"""
+            UPDATE deliveries SET target = CASE WHEN due IS NULL THEN :never ELSE target END,
+            due = :now WHERE +desk = :login AND channel = 'desktop' AND {_OPEN} AND handle != ''
+        """
+        values = {"login": login, "now": now, "never": NEVER, "open": json.dumps(open_tokens)}
+        self.db.execute(query, values)
+
+    def handles_starting(self, start: str) -> list[str]:
+        query = "SELECT handle FROM deliveries WHERE handle LIKE ? || '%'"
+        return [handle for (handle,) in self.db.execute(query, (start,))]
+
+    def orphans(self, login: str) -> list[str]:
+        """The tokens of waits that have an alert out or to come, and that no session holds."""
+        query = """
+            SELECT DISTINCT token FROM deliveries JOIN notices USING (token)
+            WHERE +desk = ? AND (handle != '' OR due IS NOT NULL)
+            AND kind IN (SELECT value FROM json_each(?))
+            AND NOT EXISTS (SELECT 1 FROM sessions WHERE key = scope AND instr(data, token))
+        """
+        return [token for (token,) in self.db.execute(query, (login, json.dumps(KINDS)))]
 
     def recent_problems(self, since: float) -> list[str]:
         query = """
@@ -246,6 +302,14 @@ class History:
             self.db.execute("DELETE FROM places WHERE at < ?", old)
             self.db.execute("DELETE FROM snoozes WHERE until < ?", old)
             self.db.execute("DELETE FROM seen WHERE at < ?", (now - IDS_KEPT_FOR,))
+
+    def _keep_text(self, notice: Notice) -> None:
+        """A wait that the next one replaced may have yet to be told."""
+        has_text = notice.text or any(each["text"] for each in notice.requests)
+        if notice.is_blocked and has_text and notice.closed in ("", "replaced"):
+            remember(self._with_text, notice.token, notice, MOST_TEXTS)
+        else:
+            self._with_text.pop(notice.token, None)
 
     def _sessions(self, where: str, *values: object) -> list[Session]:
         return self._load("sessions", stored_json.build_session, where, *values)

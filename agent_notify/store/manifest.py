@@ -1,14 +1,16 @@
 """The install manifest: what the user granted, and what setup added to each agent's files."""
 
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from agent_notify import files, paths
-from agent_notify.store import stored_json, versioned
+from agent_notify import agents, paths
+from agent_notify.errors import UserError
+from agent_notify.store import stored_json
+from agent_notify.store.versioned import VersionedFile
 
-VERSION = 2
+CHANNELS = frozenset({"desktop", "webhook", "push"})
+GRANTS = CHANNELS | {"mcp", "inbox", "answer"}
 
 
 @dataclass
@@ -33,22 +35,15 @@ class Manifest:
     # A removed agent has an empty grant. The name "" holds that of a setup which found no agent.
     grants: dict[str, list[str]] = field(default_factory=dict)
     added: dict[str, AgentEntry] = field(default_factory=dict)
-
-
-def load(state: Path) -> Manifest:
-    fix = "Run `agent-notify setup` to write it anew."
-    return versioned.load(state / paths.MANIFEST, VERSION, _manifest, fix) or Manifest()
-
-
-def save(state: Path, manifest: Manifest) -> None:
-    text = json.dumps({"version": VERSION, **asdict(manifest)}, indent=2)
-    files.make_private_folder(state)
-    files.write_atomically(state / paths.MANIFEST, f"{text}\n".encode())
+    left_out: list[str] = field(default_factory=list)  # `remove --agent` named these.
 
 
 def _manifest(data: dict[str, Any]) -> Manifest:
     grants = {agent: [*grant] for agent, grant in data["grants"].items()}
-    return Manifest(grants, {agent: _agent(each) for agent, each in data["added"].items()})
+    added = {agent: _agent(each) for agent, each in data["added"].items()}
+    # Earlier releases kept no list, and left a removed agent's grant empty beside the others.
+    removed = [agent for agent in grants if agent and not grants[agent] and any(grants.values())]
+    return Manifest(grants, added, [*data.get("left_out", removed)])
 
 
 def _agent(data: dict[str, Any]) -> AgentEntry:
@@ -60,3 +55,32 @@ def _file(data: dict[str, Any]) -> FileEntry:
     if "editor" in data:  # Version 1 knew one section in each file.
         data = data | {"sections": [data["editor"]], "empty_containers": data["hollows"]}
     return stored_json.build(FileEntry, data)
+
+
+_FILE = VersionedFile(
+    paths.MANIFEST,
+    "setup.lock",
+    version=2,
+    empty=Manifest,
+    build=_manifest,
+    if_damaged="Run `agent-notify setup` to write it anew.",
+    patience=60,
+)
+load = _FILE.load
+save = _FILE.save
+locked = _FILE.locked
+
+
+def grant_of(state: Path, agent: str, installed: bool) -> frozenset[str]:
+    """`installed` means that the caller is a command that setup wrote."""
+    try:
+        grants = load(state).grants
+    except UserError:
+        return frozenset({"desktop"})
+    if not installed and agent not in agents.FIRST_NAMES:
+        return GRANTS & {"desktop"}.union(*grants.values())
+    if agent and agent in grants:
+        return GRANTS.intersection(grants[agent])
+    if installed:
+        return frozenset()
+    return CHANNELS & {"desktop", *grants.get("", ())}  # Its hooks were wired by hand.

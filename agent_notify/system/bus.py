@@ -1,11 +1,12 @@
 """Calls on a session bus, for code that blocks. One thread keeps the connections for them all.
 
-dbus-fast is installed on Linux only, so it is imported where it is used.
+dbus-fast is installed on Linux only, and asyncio would slow every command, so both are imported
+where they are used.
 """
 
 from __future__ import annotations
 
-import asyncio
+import logging
 import os
 import re
 import threading
@@ -19,11 +20,14 @@ from agent_notify.spool import origin
 from agent_notify.system import probes
 
 if TYPE_CHECKING:
+    import asyncio
+
     from dbus_fast import Message
     from dbus_fast.aio import MessageBus
 
 T = TypeVar("T")
 PATIENCE = 2.0
+_ABSENT = (OSError, EOFError, ImportError, ValueError)  # The bus is not there, or does not answer.
 _BUS = ("org.freedesktop.DBus", "/org/freedesktop/DBus", "org.freedesktop.DBus")
 
 _connections: dict[str, MessageBus] = {}  # By address. Connecting takes longer than asking.
@@ -80,6 +84,8 @@ def names_of(env: Mapping[str, str], pid: int) -> list[str]:
 
 async def ask(address: str, within: float, method: Method, *body: object) -> list[Any] | None:
     """As `call`, on the thread of the connections. No program is started to answer it."""
+    import asyncio
+
     try:
         from dbus_fast import Message, MessageFlag, MessageType
 
@@ -87,7 +93,10 @@ async def ask(address: str, within: float, method: Method, *body: object) -> lis
         message.flags = MessageFlag.NO_AUTOSTART
         async with asyncio.timeout(within):
             reply = await (await _connect(address)).call(message)
+    except _ABSENT:
+        return None
     except Exception:
+        logging.exception("A call on the bus failed")
         return None
     if reply.message_type is not MessageType.METHOD_RETURN:
         return None
@@ -97,6 +106,8 @@ async def ask(address: str, within: float, method: Method, *body: object) -> lis
 @contextmanager
 def expecting_a_call(env: Mapping[str, str]) -> Iterator[tuple[Method, Future[str]]]:
     """A method of ours that another program can call once, and the text that it will pass."""
+    import asyncio
+
     connecting = asyncio.wait_for(
         _connect(origin.bus_address(dict(env))), probes.time_left(PATIENCE)
     )
@@ -117,6 +128,8 @@ def expecting_a_call(env: Mapping[str, str]) -> Iterator[tuple[Method, Future[st
 
 
 def start(work: Coroutine[Any, Any, T]) -> Future[T]:
+    import asyncio
+
     return asyncio.run_coroutine_threadsafe(work, _loop())
 
 
@@ -127,6 +140,8 @@ def _loop() -> asyncio.AbstractEventLoop:
 
 @cache
 def _start_loop() -> asyncio.AbstractEventLoop:
+    import asyncio
+
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
     return loop
@@ -149,4 +164,6 @@ async def _connect(address: str) -> MessageBus:
 
 @cache
 def _turns(address: str) -> asyncio.Lock:
+    import asyncio
+
     return asyncio.Lock()

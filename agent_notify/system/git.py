@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from agent_notify.system.patience import Patience
+from agent_notify.system.threads import Patience
 from agent_notify.text import label
 
 _patience = Patience(1.0)

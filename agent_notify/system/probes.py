@@ -1,6 +1,5 @@
 """Asks helper programs, which may be missing, hung or failing, within one deadline for them all."""
 
-import logging
 import os
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -10,12 +9,15 @@ from contextvars import ContextVar
 from functools import partial, wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
+import psutil
+
 from agent_notify.spool.origin import DESKTOP_VARIABLES, VARIABLES
-from agent_notify.system import programs
+from agent_notify.system import faults, programs
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_SOCKETS = ("WEZTERM_UNIX_SOCKET", "HERDR_SOCKET_PATH", "CMUX_SOCKET_PATH")
 _deadline: ContextVar[float] = ContextVar("deadline")
 _asked: ContextVar["dict[object, Asked]"] = ContextVar("asked")
 
@@ -35,9 +37,9 @@ def bounded(
         def call(*args: P.args, **kwargs: P.kwargs) -> T:
             token = _deadline.set(time.monotonic() + seconds)
             try:
-                return function(*args, **kwargs)
-            except Exception as error:  # A process vanished, or a program answered nonsense.
-                logging.getLogger(__name__).info("%s: %s", function.__name__, type(error).__name__)
+                # A process may vanish at any moment, and a file or a socket with it.
+                with faults.noted(f"{function.__name__} failed", OSError, psutil.Error):
+                    return function(*args, **kwargs)
                 return otherwise()
             finally:
                 _deadline.reset(token)
@@ -84,7 +86,7 @@ def time_left(limit: float) -> float:
 
 def output_of(env: Mapping[str, str], *command: str, limit: float = 2.0) -> str | None:
     """What `command` printed, or None if it failed. `env` names its desktop and terminal."""
-    key = (command, *map(env.get, (*DESKTOP_VARIABLES, "WEZTERM_UNIX_SOCKET")))
+    key = (command, *map(env.get, (*DESKTOP_VARIABLES, *_SOCKETS)))
     return once(key, partial(_run, env, command, limit))
 
 

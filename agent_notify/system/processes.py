@@ -1,9 +1,4 @@
-"""Questions about processes, any of which may exit at any moment or belong to another user.
-
-psutil is slow to load, so it is imported only where /proc cannot answer.
-"""
-
-from __future__ import annotations
+"""Questions about processes, any of which may exit at any moment or belong to another user."""
 
 import os
 import sys
@@ -12,30 +7,30 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
+
+import psutil
+from psutil import Process
 
 from agent_notify.core.events import Origin
-from agent_notify.core.session import Session
+from agent_notify.core.whereabouts import Whereabouts
 from agent_notify.spool import origin
 from agent_notify.spool.origin import VARIABLES
-
-if TYPE_CHECKING:
-    from psutil import Process
 
 T = TypeVar("T")
 GONE = -1.0
 _NOBODY: list[Process] = []
 
 
-def is_alive(session: Session) -> bool:
+def is_alive(session: Whereabouts) -> bool:
     """A process that is not known, or cannot be seen from here, is taken to be alive."""
     if not is_visible(session):
         return True
     return session.process_start != GONE and start_time(session.pid) in (session.process_start, 0)
 
 
-def is_visible(session: Session) -> bool:
-    return bool(session.process_start) and is_this_host(session.host_id)
+def is_visible(session: Whereabouts) -> bool:
+    return bool(session.pid and session.process_start) and is_this_host(session.host_id)
 
 
 @cache
@@ -66,7 +61,7 @@ def _created(process: Process) -> float:
     return process.create_time()
 
 
-def environment_of(session: Session) -> dict[str, str]:
+def environment_of(session: Whereabouts) -> dict[str, str]:
     """That of the agent's process, or nothing if it cannot be read."""
     is_there = is_visible(session) and is_alive(session)
     return next(map(environment, existing([session.pid])), {}) if is_there else {}
@@ -93,9 +88,11 @@ def complete_ancestors(came_from: Origin) -> None:
         came_from.ancestors = []
     elif sys.platform == "win32":
         came_from.ancestors = _without_strangers(came_from.ancestors)
-    elif len(came_from.ancestors) == 1 and not os.path.exists("/proc/self/stat"):
-        for parent in list(existing(came_from.ancestors)):
-            came_from.ancestors += [each.pid for each in ask(parent.parents, _NOBODY)]
+    elif len(came_from.ancestors) <= 1 and not os.path.exists("/proc/self/stat"):
+        # A sender that exits at once is gone by now, and the leader of its session is not.
+        for nearest in list(existing([*came_from.ancestors, came_from.session_leader]))[:1]:
+            above = [each.pid for each in (nearest, *parents(nearest)) if each.pid > 1]
+            came_from.ancestors = list(dict.fromkeys(came_from.ancestors + above))
 
 
 def _without_strangers(ancestors: list[int]) -> list[int]:
@@ -111,8 +108,6 @@ def _without_strangers(ancestors: list[int]) -> list[int]:
 
 def ask(question: Callable[[], T], otherwise: T) -> T:
     """The result of one of psutil's methods, or `otherwise` if the process cannot be asked."""
-    import psutil
-
     try:
         return question()
     except (psutil.Error, OSError):
@@ -120,17 +115,18 @@ def ask(question: Callable[[], T], otherwise: T) -> T:
 
 
 def existing(pids: Iterable[int]) -> Iterator[Process]:
-    import psutil
-
-    for pid in pids:
+    """Process 0 is left out. On macOS and Windows it exists, and is everyone's ancestor."""
+    for pid in filter(None, pids):
         with suppress(psutil.Error, ValueError, OverflowError):
             if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
                 yield process
 
 
-def everyone() -> Iterator[Process]:
-    import psutil
+def parents(process: Process) -> list[Process]:
+    return [each for each in ask(process.parents, _NOBODY) if each.pid]
 
+
+def everyone() -> Iterator[Process]:
     # The cache of `process_iter` is shared between threads, and outlives an `exec`.
     return existing(psutil.pids())
 
@@ -153,6 +149,7 @@ def arguments(process: Process) -> list[str]:
 
 
 def environment(process: Process) -> dict[str, str]:
+    """On macOS it is empty for Apple's own programs, such as zsh and ssh."""
     return ask(process.environ, {})
 
 
@@ -174,12 +171,39 @@ def tty(process: Process) -> str:
     return ask(process.terminal, None) or ""
 
 
+def reads_a_terminal(process: Process) -> bool:
+    """Only Linux shows a process's stdin. Elsewhere, a program that reads keys leaves a sign."""
+    if sys.platform == "linux":
+        stdin = ask(partial(os.readlink, f"/proc/{process.pid}/fd/0"), "/dev/tty")
+        return stdin.startswith(("/dev/pts/", "/dev/tty", "/dev/console"))
+    return sys.platform == "win32" or is_raw(tty(process))
+
+
+def is_raw(device: str) -> bool:
+    """Whether the tty hands each key to its reader at once, and not a line at a time."""
+    if sys.platform == "win32":
+        return False
+    import termios
+
+    try:
+        with open(os.open(device, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK), "rb", 0) as opened:
+            local_modes: int = termios.tcgetattr(opened)[3]
+    except (OSError, termios.error):
+        return False
+    return not local_modes & termios.ICANON
+
+
+def is_in_the_background(pid: int) -> bool:
+    """Whether another job has the keyboard of its tty. Only Linux says so."""
+    fields = _stat(pid)
+    return bool(fields) and fields[2] != fields[5]
+
+
 def is_on_tty(pid: int, device: str) -> bool:
-    """With no device, whether it has no tty."""
     if sys.platform != "linux":
         return any(tty(process) == device for process in existing([pid]))
     try:
-        return int(_stat(pid)[4]) == (os.stat(device).st_rdev if device else 0)
+        return int(_stat(pid)[4]) == os.stat(device).st_rdev
     except (OSError, IndexError):
         return False
 

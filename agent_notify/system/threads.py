@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 Job = tuple[Callable[[], Any], Future[Any]]
 MOST_IDLE = 4
+MOST_HUNG = 100
 
 _idle: list[SimpleQueue[Job]] = []  # Each idle thread waits on one of these.
 
@@ -29,7 +30,7 @@ def start(work: Callable[[], T]) -> Future[T]:
 
 
 async def in_thread(work: Callable[..., T], *args: object) -> T:
-    import asyncio
+    import asyncio  # The MCP server loads this module, and has no use for it.
 
     return await asyncio.wrap_future(start(partial(work, *args)))
 
@@ -47,3 +48,24 @@ def _serve(jobs: SimpleQueue[Job]) -> None:
         finish()
         if not stays:
             return
+
+
+class Patience:
+    """Reads from folders that may hang, such as a network mount, without hanging with them."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._hung: dict[str, Future[Any]] = {}
+
+    def call(self, key: str, work: Callable[[], T]) -> T:
+        """The result of `work`. Raises TimeoutError if it hangs, or the last with this key does."""
+        self._hung = {key: result for key, result in self._hung.items() if not result.done()}
+        if key in self._hung or len(self._hung) >= MOST_HUNG:
+            raise TimeoutError
+        result = start(work)
+        try:
+            # Once something hangs, the next one may well be on the same mount.
+            return result.result(self._seconds / 10 if self._hung else self._seconds)
+        finally:
+            if not result.done():
+                self._hung[key] = result

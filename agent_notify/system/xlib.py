@@ -43,7 +43,7 @@ class _Server:
         active = self._numbers(self.root, b"_NET_ACTIVE_WINDOW")[:1]
         for window in self._numbers(self.root, b"_NET_CLIENT_LIST"):
             for pid in self._numbers(c_ulong(window), b"_NET_WM_PID"):
-                print(window, pid, window in active)
+                print(window, pid, window in active, self._title(c_ulong(window)).hex())
 
     def activate(self, window: str) -> None:
         kind = self._atom(b"_NET_ACTIVE_WINDOW")
@@ -74,12 +74,24 @@ class _Server:
         return c_ulong(self.x.XInternAtom(self.display, name, 0))
 
     def _numbers(self, window: c_ulong, name: bytes) -> list[int]:
-        bits, count, data = c_int(), c_ulong(), POINTER(c_ulong)()
+        bits, count, data = self._property(window, name)
+        return ctypes.cast(data, POINTER(c_ulong))[:count] if bits == 32 else []
+
+    def _title(self, window: c_ulong) -> bytes:
+        for name in (b"_NET_WM_NAME", b"WM_NAME"):
+            bits, count, data = self._property(window, name)
+            if bits == 8:
+                return ctypes.string_at(data, count)
+        return b""
+
+    def _property(self, window: c_ulong, name: bytes) -> tuple[int, int, c_void_p]:
+        """The size of its items in bits, their number, and where they lie."""
+        bits, count, data = c_int(), c_ulong(), c_void_p()
         self.x.XGetWindowProperty(
             self.display, window, self._atom(name), c_long(0), c_long(4096), 0, c_ulong(0),
             byref(c_ulong()), byref(bits), byref(count), byref(c_ulong()), byref(data),
         )  # fmt: skip
-        return data[: count.value] if bits.value == 32 else []
+        return bits.value, count.value, data
 
 
 if __name__ == "__main__":

@@ -15,12 +15,15 @@ from agent_notify.terminals.navigation import (
     over_ssh,
     presence,
     reachable,
+    swallows_escapes,
     view,
     where,
 )
+from agent_notify.terminals.panes import attach_command, names, screen, show_sign
 
 __all__ = [
     "Arrival",
+    "attach_command",
     "go_to",
     "holder_of",
     "in_front",
@@ -28,10 +31,14 @@ __all__ = [
     "is_still_right",
     "locate",
     "may_come_to_front",
+    "names",
     "outlets",
     "over_ssh",
     "presence",
     "reachable",
+    "screen",
+    "show_sign",
+    "swallows_escapes",
     "view",
     "where",
 ]

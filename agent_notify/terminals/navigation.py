@@ -1,4 +1,4 @@
-"""The questions asked of a terminal. For an unknown one they are answered without psutil."""
+"""The questions asked of a terminal."""
 
 import sys
 import time
@@ -8,6 +8,8 @@ from agent_notify.core.presence import Presence
 from agent_notify.core.terminal import Terminal, View
 from agent_notify.system import presence as desktop_presence
 from agent_notify.system.probes import bounded
+from agent_notify.terminals import editors, nesting, ttys
+from agent_notify.terminals.parts import open_link
 from agent_notify.text import dotted, label
 
 HAS_TTYS = sys.platform != "win32"
@@ -33,18 +35,16 @@ def in_front(terminal: Terminal, typed_since: float | None = None) -> bool:
     """
     if not may_come_to_front(terminal):
         return False
-    from agent_notify.terminals import nesting
-
     return nesting.in_front(terminal, typed_since)
 
 
 @bounded(1.5, lambda: False)
 def reachable(terminal: Terminal) -> bool:
     """Whether `go_to` has a window to raise or a visible pane to select."""
+    if _is_in_its_own_app(terminal):
+        return True
     if not terminal.pids:
         return False
-    from agent_notify.terminals import nesting
-
     return nesting.reachable(terminal)
 
 
@@ -53,9 +53,12 @@ def outlets(terminal: Terminal) -> list[Terminal]:
     """The open terminals that a person sees this one through, the likeliest first."""
     if not terminal.tty:
         return []
-    from agent_notify.terminals import nesting
-
     return nesting.outlets(terminal)
+
+
+def swallows_escapes(terminal: Terminal) -> bool:
+    """These draw the screen anew for their client, and pass on only the bell."""
+    return ttys.host_name(terminal).startswith(("mosh-server", "herdr"))
 
 
 def over_ssh(terminal: Terminal) -> bool:
@@ -67,8 +70,6 @@ def over_ssh(terminal: Terminal) -> bool:
 def is_open(terminal: Terminal) -> bool:
     if not terminal.pids:
         return False
-    from agent_notify.terminals import ttys
-
     return ttys.is_open(terminal)
 
 
@@ -77,19 +78,15 @@ def where(terminal: Terminal) -> str:
     """A few words for its pane or terminal, or "" if it is not known."""
     if terminal.far_end:
         return dotted(terminal.far_end["name"], terminal.far_end["where"])
-    if not terminal.tty:
-        return ""
-    from agent_notify.terminals import nesting
-
-    return label(nesting.where(terminal))
+    if _is_in_its_own_app(terminal):
+        return "its app"
+    return label(nesting.where(terminal)) if terminal.pids else ""
 
 
 @bounded(1.5, View)
 def view(terminal: Terminal) -> View:
     if not terminal.tty:
         return View()
-    from agent_notify.terminals import nesting
-
     env = next((outlet.env for outlet in outlets(terminal)), {})
     connection, mark = env.get("SSH_CONNECTION", ""), env.get("LC_AGENT_NOTIFY", "")
     return View(where(terminal), connection, mark, nesting.shown(terminal))
@@ -102,8 +99,6 @@ def presence(terminal: Terminal) -> Presence:
     seen_through = outlets(terminal)
     if not seen_through or (has_desktop and not seen_through[0].over_ssh):
         return of_the_desktop
-    from agent_notify.terminals import ttys
-
     latest = max(ttys.last_input(outlet.tty) for outlet in seen_through)
     return Presence(idle=max(0, time.time() - latest - ttys.INPUT_STEP) if latest else None)
 
@@ -112,16 +107,22 @@ def presence(terminal: Terminal) -> Presence:
 @bounded(15.0, lambda: Arrival("none", "The terminal did not answer as expected."))
 def go_to(terminal: Terminal, activation: str = "") -> Arrival:
     """`activation` is the token of a click, with which Wayland lets a window be raised."""
+    if _is_in_its_own_app(terminal):
+        if open_link(terminal, terminal.link):
+            return Arrival("all", "Opened it in its app.")
+        return Arrival("none", "Its app could not be opened.")
     if terminal.shared and not terminal.pids:
         cause = "It runs in a shared daemon, and its terminal cannot be told from another's."
         return Arrival("none", f"{cause} {terminal.advice}".strip())
     if not terminal.pids:
         return Arrival("none", "Its terminal is not known.")
-    from agent_notify.terminals import nesting
-
     done, obstacle = nesting.go_to(terminal, activation)
     if not done:
         return Arrival("none", f"{obstacle[0].upper()}{obstacle[1:]}.")
     did = " and ".join(done)
     did = did[0].upper() + did[1:]
     return Arrival("part", f"{did}, but {obstacle}.") if obstacle else Arrival("all", f"{did}.")
+
+
+def _is_in_its_own_app(terminal: Terminal) -> bool:
+    return bool(terminal.link) and not editors.around(terminal)

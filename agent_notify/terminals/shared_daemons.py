@@ -1,17 +1,21 @@
 """Finds the terminal of a session that runs in a daemon, which has its first client's variables."""
 
+from __future__ import annotations
+
 import os
 import time
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from psutil import Process
 
 from agent_notify import agents
-from agent_notify.agents.parts import Daemon
 from agent_notify.core.terminal import Terminal
 from agent_notify.system import processes
 from agent_notify.terminals import ttys
+
+if TYPE_CHECKING:
+    from agent_notify.agents.parts import Daemon
 
 # A client begins a session as it starts. It has this long, where an older one may have begun it.
 BEGINS_WITHIN = 10.0

@@ -2,12 +2,12 @@
 
 import sys
 import time
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from psutil import Process
 
+from agent_notify.core.terminal import FarEnd
 from agent_notify.system import processes
 
 LISTED_FOR = 1.0  # Many waits may come at once, and listing the processes is slow.
@@ -23,7 +23,7 @@ class _Client(NamedTuple):
     addresses: set[str]
 
 
-def holder(far_end: Mapping[str, str]) -> tuple[Process | None, bool]:
+def holder(far_end: FarEnd) -> tuple[Process | None, bool]:
     """The client, and whether it is certain and not just the only one to that machine."""
     clients = _clients(time.monotonic() // LISTED_FOR)
     _, port, *server = [*far_end["connection"].split(), "", ""]

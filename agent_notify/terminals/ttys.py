@@ -1,25 +1,77 @@
 """Which processes are on a terminal's tty, and which program is at its other end."""
 
 import os
+import plistlib
+import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
+from pathlib import Path
 
 from psutil import Process
 
 from agent_notify.core.terminal import Terminal
-from agent_notify.system.processes import ask, existing, is_on_tty, name, start_time, tty, variables
+from agent_notify.system.processes import (
+    ask,
+    existing,
+    is_in_the_background,
+    is_on_tty,
+    is_raw,
+    name,
+    parents,
+    start_time,
+    tty,
+    variables,
+)
 
 INPUT_STEP = 8.0  # Linux notes the time of input only once in each such step.
 
 
 def terminal_of(process: Process, env: dict[str, str] | None = None) -> Terminal:
-    device = tty(process)
-    chain = [process, *takewhile(lambda parent: tty(parent) == device, process.parents())]
+    chain = _on_its_tty(process)
+    while (holder := ask(chain[-1].parent, None)) and _passes_through(holder, tty(chain[-1])):
+        chain += _on_its_tty(holder)
     if env is None:  # A program that is set to another group, as screen is, hides its own.
         env = next(filter(None, map(variables, chain)), {})
+        if sys.platform == "darwin" and not env and (app := app_above(chain[-1])):
+            env = {"__CFBundleIdentifier": app}
+    return with_processes(env, tty(chain[-1]), chain)
+
+
+def with_processes(env: dict[str, str], device: str, chain: list[Process]) -> Terminal:
     return Terminal(env, device, [p.pid for p in chain], [start_time(p.pid) for p in chain])
+
+
+def _on_its_tty(process: Process) -> list[Process]:
+    device = tty(process)
+    return [process, *takewhile(lambda parent: tty(parent) == device, parents(process))]
+
+
+def _passes_through(holder: Process, inner: str) -> bool:
+    """Whether it shows the inner tty on its own, as `script` and `wrap` do.
+
+    An emulator that was started from a shell has a tty too, but never takes its keys.
+    """
+    if not (inner and (outer := tty(holder))):
+        return False
+    takes_keys = is_raw(outer) and not is_in_the_background(holder.pid)
+    return takes_keys and hosted_ttys(holder) == {inner}
+
+
+def app_above(process: Process) -> str:
+    """The id of the nearest app among its parents. Apple's own programs hide their variables."""
+    for parent in parents(process):
+        if name(parent).startswith("itermserver"):  # It lies outside its app, and can outlive it.
+            return "com.googlecode.iterm2"
+        # An editor's helper is an app inside the editor's.
+        app, is_in_an_app, _ = ask(parent.exe, "").partition(".app/")
+        if is_in_an_app:
+            with suppress(Exception):  # plistlib has no one error for a damaged file.
+                info = Path(f"{app}.app/Contents/Info.plist").read_bytes()
+                return str(plistlib.loads(info)["CFBundleIdentifier"])
+    return ""
 
 
 def living(terminal: Terminal) -> list[Process]:
@@ -33,7 +85,9 @@ def _living_pids(terminal: Terminal) -> Iterator[int]:
 
 def is_open(terminal: Terminal) -> bool:
     """A tty's name passes to the next login, so it is known by the processes that were on it."""
-    return any(is_on_tty(pid, terminal.tty) for pid in _living_pids(terminal))
+    if terminal.is_sandboxed:
+        return True  # Only its multiplexer can tell.
+    return any(not terminal.tty or is_on_tty(pid, terminal.tty) for pid in _living_pids(terminal))
 
 
 def host(terminal: Terminal) -> Process | None:

@@ -1,16 +1,24 @@
 """The lines of `log` for what goes to no channel."""
 
+import os
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from agent_notify.core import wording
 from agent_notify.core.notices import Delivery, Notice, Outcome
 from agent_notify.store.history import History
-from agent_notify.worker.notices import new_token
 
 
+def new_token() -> str:
+    """A name for a notice, which reveals nothing."""
+    return os.urandom(16).hex()
+
+
+@dataclass
 class Log:
-    def __init__(self, history: History, login: str, clock: Callable[[], float]) -> None:
-        self._history, self._login, self._clock = history, login, clock
+    _history: History
+    _login: str
+    _clock: Callable[[], float]
 
     def suppressed(self, notice: Notice, reason: str) -> None:
         self.add(notice, wording.suppressed(reason))

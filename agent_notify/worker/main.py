@@ -1,16 +1,16 @@
 """The worker's life. Each login has one, started by an event and gone when nothing is due."""
 
 import asyncio
-import gc
 import logging
 import os
 import signal
 import sqlite3
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import aclosing, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import aclosing, asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -20,10 +20,11 @@ from agent_notify.errors import UserError
 from agent_notify.spool import origin
 from agent_notify.spool.records import Spool
 from agent_notify.store import database, history
-from agent_notify.worker import doorbell
-from agent_notify.worker.fault_log import FaultLog
+from agent_notify.system import faults
+from agent_notify.worker.dispatcher import Unsaved
+from agent_notify.worker.intake import Superseded, refuse_queries
 from agent_notify.worker.pipeline import Pipeline
-from agent_notify.worker.sources.spool import Superseded, refuse_queries
+from agent_notify.worker.standby import Standby
 
 CODE = agent_notify.__file__
 LINGER = 15.0
@@ -34,7 +35,7 @@ DISK_RETRIES = 120
 def main(state: str, login: str) -> int:
     spool = Spool(state, login)
     _leave_the_agent(spool)
-    logging.basicConfig(handlers=[FaultLog(Path(spool.folder, "worker.log"))])
+    faults.write_to(spool.folder)
     lock = FileLock(Path(spool.folder, "worker.lock"), mode=0o600)
     try:
         # A worker that is leaving has already stopped answering the bell, but holds the lock.
@@ -51,16 +52,17 @@ def main(state: str, login: str) -> int:
         logging.exception("The worker failed")
         return 1
     # A hook that rang just before we stopped listening has left a record, and started no worker.
-    if not _is_purged(spool) and (successor or spool.pending()):
+    if not (_is_purged(spool) or spool.is_out_of_reach()) and (successor or spool.pending()):
         spool.start(successor or sys.executable)
     return 0
 
 
 def _work(spool: Spool) -> str:
     """Return the Python that is to take over, if any."""
+    unsaved: Unsaved = {}
     for _ in range(DISK_RETRIES):
         try:
-            return asyncio.run(_serve(spool))
+            return asyncio.run(_serve(spool, unsaved))
         except Superseded as newer:
             return str(newer)
         except sqlite3.DatabaseError as error:
@@ -74,11 +76,14 @@ def _work(spool: Spool) -> str:
     return ""
 
 
-async def _serve(spool: Spool) -> str:
-    pipeline = Pipeline(spool)
-    gc.freeze()
-    gc.enable()
-    code, bell, lock = files.stamp(CODE), files.identity(spool.doorbell), _lock_identity(spool)
+async def _serve(spool: Spool, unsaved: Unsaved) -> str:
+    pipeline = Pipeline(spool, unsaved=unsaved)
+    if spool.is_out_of_reach():
+        await _serve_as_a_guest(pipeline)
+        return ""
+    code = files.stamp(CODE)
+    bell = files.identity(spool.doorbell)
+    lock = _lock_identity(spool)
 
     is_provisional = os.path.exists(spool.provisional)
 
@@ -89,13 +94,20 @@ async def _serve(spool: Spool) -> str:
         is_deaf = sys.platform != "win32" and files.identity(spool.doorbell) != bell
         return is_deaf or files.stamp(CODE) != code or pipeline.history.is_replaced()
 
-    async with doorbell.listening(spool.doorbell, pipeline.tasks.wake), aclosing(pipeline):
+    async with _hearing_the_doorbell(spool.doorbell, pipeline.tasks.wake), aclosing(pipeline):
         files.delete(spool.starting)
-        await _run(pipeline, lambda: _is_purged(spool) or is_outdated() or is_replaced())
+        try:
+            await _run(pipeline, spool, lambda: _is_purged(spool) or is_outdated() or is_replaced())
+        except sqlite3.DatabaseError as error:
+            if database.is_corrupt(error):
+                await pipeline.dispatcher.withdraw_all()
+            raise
         # If the folder was deleted and made again, another worker has it by now.
         if _is_purged(spool) or _lock_identity(spool) != lock:
             pipeline.withdraw_everything()
             return ""
+        if pipeline.history.is_replaced():
+            await pipeline.dispatcher.withdraw_all()
         if not is_outdated():
             return ""
     if files.stamp(CODE) != code:
@@ -103,18 +115,27 @@ async def _serve(spool: Spool) -> str:
     return sys.executable if os.path.exists(CODE) else ""
 
 
-async def _run(pipeline: Pipeline, must_stop: Callable[[], bool]) -> None:
+async def _serve_as_a_guest(pipeline: Pipeline) -> None:
+    async with aclosing(pipeline):
+        for _ in range(2):  # The second step does what the queries of the first have made due.
+            pipeline.step()
+            await pipeline.tasks.finish()
+
+
+async def _run(pipeline: Pipeline, spool: Spool, must_stop: Callable[[], bool]) -> None:
     """Run until nothing has been showing or due for a while."""
     linger = float(os.environ.get("AGENT_NOTIFY_LINGER") or LINGER)
     last_needed = time.monotonic()
-    while not must_stop():
-        due = pipeline.step()
-        if due is not None or pipeline.is_busy():
-            last_needed = time.monotonic()
-        elif time.monotonic() - last_needed >= linger:
-            return
-        pause = LOOK_EVERY if due is None else due - time.time()
-        await pipeline.tasks.sleep(max(0, min(pause, LOOK_EVERY, linger)))
+    with closing(Standby(spool)) as standby:
+        while not must_stop():
+            due = pipeline.step()
+            standby.keep(is_wanted=pipeline.has_buttons_out())
+            if due is not None or pipeline.is_busy():
+                last_needed = time.monotonic()
+            elif time.monotonic() - last_needed >= linger:
+                return
+            pause = LOOK_EVERY if due is None else due - time.time()
+            await pipeline.tasks.sleep(max(0, min(pause, LOOK_EVERY, linger)))
 
 
 def _lock_identity(spool: Spool) -> tuple[int, ...]:
@@ -151,3 +172,36 @@ def _leave_the_agent(spool: Spool) -> None:
     if origin.login(spool.state) != spool.login:  # It was started on behalf of another login.
         os.environ.pop("XDG_RUNTIME_DIR", None)
         os.environ["DBUS_SESSION_BUS_ADDRESS"] = origin.read_small_file(spool.bus)
+
+
+@asynccontextmanager
+async def _hearing_the_doorbell(path: str, on_ring: Callable[[], None]) -> AsyncIterator[None]:
+    """This is the listening end of the pipe that `Spool.wake` writes to."""
+    loop: Any = asyncio.get_running_loop()
+    if sys.platform == "win32":
+
+        class Bell(asyncio.Protocol):
+            def connection_made(self, transport: asyncio.BaseTransport) -> None:
+                on_ring()
+
+        (server,) = await loop.start_serving_pipe(Bell, path)
+        try:
+            yield
+        finally:
+            server.close()
+    else:
+        # It is opened for writing too, or it would read as ended between rings.
+        bell = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+        with open(os.devnull) as null:
+            os.dup2(null.fileno(), 0)  # Stdin was the same pipe, until now.
+
+        def hear() -> None:
+            os.read(bell, 65_536)
+            on_ring()
+
+        loop.add_reader(bell, hear)
+        try:
+            yield
+        finally:
+            loop.remove_reader(bell)
+            os.close(bell)

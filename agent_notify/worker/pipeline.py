@@ -9,39 +9,47 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
+from agent_notify.answering.buttons import DESKTOP, Buttons
+from agent_notify.answering.open_requests import OpenRequests
+from agent_notify.answering.phones import Phones
+from agent_notify.answering.queries import AnswerQueries
+from agent_notify.answering.renewals import Renewals
+from agent_notify.answering.rules import in_full
 from agent_notify.channels import desktop
+from agent_notify.channels.command import CommandChannel
 from agent_notify.channels.desktop.banners import Banners
+from agent_notify.channels.expo.tickets import Fetcher
+from agent_notify.inbox import flags
+from agent_notify.inbox.follow_up import FollowUp
+from agent_notify.peek.alerts import Excerpts
+from agent_notify.relay import clicks, pairings
+from agent_notify.relay.channel import RelayingDesktop
+from agent_notify.relay.follower import DesktopFollower
+from agent_notify.relay.mirror import Mirror
+from agent_notify.relay.phones import Muting, OwnPhones
+from agent_notify.relay.receiver import Receiver
+from agent_notify.relay.sender import Sender
 from agent_notify.spool.records import Spool
 from agent_notify.store.history import History
+from agent_notify.system.threads import in_thread
 from agent_notify.worker.announcer import Announcer
-from agent_notify.worker.answering.answerables import Answerables
-from agent_notify.worker.answering.buttons import Buttons
-from agent_notify.worker.answering.phones import Phones
-from agent_notify.worker.answering.queries import AnswerQueries
 from agent_notify.worker.backlog import Backlog
-from agent_notify.worker.dispatcher import Dispatcher
-from agent_notify.worker.expo_tickets import ExpoTickets
+from agent_notify.worker.dispatcher import Dispatcher, Unsaved
+from agent_notify.worker.intake import SpoolIntake, Superseded
 from agent_notify.worker.locator import Locator
 from agent_notify.worker.log import Log
-from agent_notify.worker.markers import Markers
+from agent_notify.worker.panes import PaneWatcher
 from agent_notify.worker.preferences import Preferences
 from agent_notify.worker.queries import Queries
-from agent_notify.worker.relay.attendant import Attendant
-from agent_notify.worker.relay.channel import RelayingDesktop
-from agent_notify.worker.relay.listener import Listener
-from agent_notify.worker.relay.mirror import Mirror
-from agent_notify.worker.relay.outbox import Outbox
-from agent_notify.worker.relay.paired import Paired
+from agent_notify.worker.reactions import BannerIntake
 from agent_notify.worker.scheduler import Scheduler
 from agent_notify.worker.secrets import Secrets
 from agent_notify.worker.sends import Sends
-from agent_notify.worker.sources.reactions import ReactionSource
-from agent_notify.worker.sources.spool import SpoolSource, Superseded
+from agent_notify.worker.signs import WindowSigns
 from agent_notify.worker.tasks import Tasks
 from agent_notify.worker.tracker import Tracker
-from agent_notify.worker.unread import UnreadMessages
-from agent_notify.worker.upkeep import Upkeep
-from agent_notify.worker.visits import Visits
+from agent_notify.worker.upkeep import Markers, Upkeep
+from agent_notify.wrap.twins import Twins
 
 Connect = Callable[[Path, desktop.OnReaction], desktop.Backend]
 
@@ -56,72 +64,124 @@ class Source(Stage, Protocol):
         """Whether the worker must stay although nothing is due."""
 
 
+class Listener(Source, Protocol):
+    def close(self) -> None:
+        """End its standing connections."""
+
+
 class Pipeline:
     def __init__(
         self,
         spool: Spool,
         connect: Connect = desktop.connect,
         clock: Callable[[], float] = time.time,
+        unsaved: Unsaved | None = None,
     ) -> None:
-        state, login = Path(spool.state), spool.login
+        state = Path(spool.state)
+        login = spool.login
         self._clock = clock
         self._reactions: deque[desktop.Reaction] = deque()
         self.history = history = History(state)
         self.tasks = tasks = Tasks()
         self.banners = banners = Banners(connect(state, self._on_reaction))
         log = Log(history, login, clock)
-        locator, secrets = Locator(history, tasks, clock), Secrets(history)
-        paired = Paired(state, log)
-        outbox = Outbox(Path(spool.folder), paired, secrets, log, tasks, clock)
-        desktop_channel = partial(RelayingDesktop, banners=banners, outbox=outbox, history=history)
-        self.preferences = preferences = Preferences(state, desktop_channel, log)
-        scheduler = Scheduler(history, preferences, login)
-        announcer = Announcer(history, preferences, scheduler, log, clock)
-        self.tracker = tracker = Tracker(history, preferences, announcer, log, login, clock)
-        sends = Sends(
-            history, preferences, scheduler, locator, secrets, log, login, tasks.wake, clock
-        )
-        queries = Queries(history, preferences, tracker, sends, secrets, login, clock)
-        unread = UnreadMessages(history, scheduler, login, clock)
-        mirror = Mirror(history, preferences, tracker, scheduler, locator, log, clock)
-        self.answerables = answerables = Answerables(tracker, preferences, log, tasks, clock)
-        phones = Phones(answerables, log, tasks)
+        locator = Locator(history, tasks, clock)
+        secrets = Secrets(history, lambda: self.preferences.settings().network, log)
 
+        # On a paired machine the desktop channel leads to the relay, so its sender comes first.
+        current_pairings = pairings.CurrentPairings(state, log)
+        phones = OwnPhones(lambda: self.preferences, current_pairings, secrets)
+        folder = Path(spool.folder)
+        sender = Sender(history, folder, current_pairings, secrets, phones.exist, log, tasks, clock)
+        desktop_channel = partial(
+            RelayingDesktop, banners=banners, sender=sender, history=history, phones=phones
+        )
+        command = partial(CommandChannel, start=tasks.start, complain=log.problem)
+
+        self.preferences = preferences = Preferences(state, desktop_channel, command, log)
+        self._scheduler = scheduler = Scheduler(history, preferences, login, clock)
+        announcer = Announcer(history, preferences, scheduler, log, clock)
+        tracker = Tracker(history, preferences, announcer, log, login, spool.pending, clock)
+        self.tracker = tracker
+        sends = Sends(history, preferences, scheduler, locator, secrets, log, login, tasks, clock)
+        queries = Queries(history, preferences, tracker, sends, secrets, login, clock)
+
+        muting = Muting(history, preferences, current_pairings, secrets, tasks)
+        muting.resume(list(tracker.sessions.values()))
+        mirror = Mirror(history, preferences, tracker, scheduler, locator, muting, log, clock)
+        twins = Twins(tracker, history, log, clock)
+        follow_up = FollowUp(history, scheduler, login, clock)
+        self.requests = requests = OpenRequests(tracker, preferences, log, tasks, clock)
+        renewals = Renewals(history, tracker, log, clock)
+        self.buttons = buttons = Buttons(history, requests, renewals, locator, log, tasks, clock)
+        replies = queries.replies() | AnswerQueries(requests, buttons, tracker).replies()
+        receiver = Receiver(history, current_pairings, mirror, secrets, log, tasks, login)
+        replies["hearing"] = receiver.say_if_deaf
+        self._listeners: list[Listener] = [
+            Phones(buttons, secrets, log, tasks),
+            receiver,
+            DesktopFollower(history, sender, tracker, locator, secrets, log, tasks),
+        ]
+
+        reactions = BannerIntake(
+            self._reactions,
+            banners,
+            history,
+            tracker,
+            scheduler,
+            locator,
+            tasks,
+            login,
+            lambda terminal, token: in_thread(
+                clicks.go_to, state, terminal, token, secrets.network()
+            ),
+            partial(clicks.way_there, state),
+            partial(buttons.press, channel=DESKTOP),
+            buttons.note_taken_down,
+            clock,
+        )
+        replies["failed_click"] = reactions.take_failed_click
         self._sources: list[Source] = [
-            SpoolSource(
+            SpoolIntake(
                 spool,
                 history,
-                tracker,
-                queries,
-                AnswerQueries(answerables, tracker),
-                answerables,
-                unread,
+                twins.take,
                 locator,
                 secrets,
                 log,
                 tasks,
+                replies,
+                requests.note,
+                follow_up.withdraw,
             ),
-            ReactionSource(
-                self._reactions, banners, history, tracker, answerables, locator, secrets, tasks
-            ),
-            phones,
-            Listener(history, paired, mirror, secrets, log, tasks, login),
-            Attendant(outbox, tracker, locator, secrets, tasks),
+            reactions,
+            *self._listeners,
         ]
-        buttons = Buttons(history, answerables, phones)
-        dispatcher = Dispatcher(history, preferences, locator, secrets, buttons, clock)
-        self._backlog = Backlog(history, dispatcher, tasks, login)
+        unsaved = {} if unsaved is None else unsaved
+        complete = phones.naming_the_machine(Excerpts(tracker, in_full, buttons.add).add)
+        self.dispatcher = Dispatcher(
+            history, preferences, locator, secrets, complete, unsaved, clock
+        )
+        self._signs = WindowSigns(tracker, preferences, locator, tasks)
+        self._backlog = Backlog(history, self.dispatcher, tasks, login)
+        listening_logins = partial(pairings.listening_logins, state)
         self._stages: list[Stage] = [
-            Upkeep(history, preferences, scheduler, tracker, spool),
+            Upkeep(history, preferences, scheduler, tracker, spool, listening_logins),
             *self._sources,
+            twins,
             tracker,
-            answerables,
-            Visits(tracker, locator, tasks, clock),
-            unread,
+            requests,
+            buttons,
+            renewals,
+            PaneWatcher(tracker, locator, tasks, clock),
+            self._signs,
+            muting,
+            follow_up,
+            scheduler,
             self._backlog,
-            outbox,
-            ExpoTickets(state, preferences, secrets, tasks),
-            Markers(history, tracker),
+            sender,
+            Fetcher(state, lambda: preferences.settings().push, secrets.shared, tasks.start),
+            Markers(history, tracker, partial(flags.is_any_new, spool.state)),
         ]
 
     def step(self) -> float | None:
@@ -131,15 +191,22 @@ class Pipeline:
         return min((due for due in times if due is not None), default=None)
 
     def is_busy(self) -> bool:
-        keepers = [*self._sources, self.answerables]
-        return bool(self.tasks.running) or any(each.needs_the_worker() for each in keepers)
+        needing = [*self._sources, self.requests]
+        return bool(self.tasks.running) or any(each.needs_the_worker() for each in needing)
+
+    def has_buttons_out(self) -> bool:
+        return bool(self.buttons.channels())
 
     def withdraw_everything(self) -> None:
         self.tracker.end(self.tracker.sessions.values(), quit=True)
+        self._signs.tick(self._clock())
+        self._scheduler.tick(self._clock())
         self._backlog.tick(self._clock())
 
     async def aclose(self) -> None:
-        self.answerables.close()
+        self.requests.close()
+        for listener in self._listeners:
+            listener.close()
         await self.tasks.finish()
         await self.banners.close()
         self.history.db.close()

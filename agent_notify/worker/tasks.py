@@ -12,11 +12,11 @@ FINISH_WITHIN = 15.0
 
 class Tasks:
     def __init__(self) -> None:
-        self.running: set[asyncio.Task[None]] = set()
+        self.running: set[asyncio.Task[Any]] = set()
         self._woken = asyncio.Event()
         self._fatal_error: BaseException | None = None
 
-    def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def start(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[Any]:
         task = asyncio.create_task(work)
         self.running.add(task)
         task.add_done_callback(self._ended)
@@ -41,7 +41,7 @@ class Tasks:
         if self.running:
             await asyncio.wait(self.running, timeout=FINISH_WITHIN)
 
-    def _ended(self, task: asyncio.Task[None]) -> None:
+    def _ended(self, task: asyncio.Task[Any]) -> None:
         self.running.remove(task)
         error = None if task.cancelled() else task.exception()
         if not error:

@@ -6,6 +6,7 @@ from itertools import islice
 
 from agent_notify.agents import evidence
 from agent_notify.core import waits
+from agent_notify.core.clock import is_due
 from agent_notify.core.session import Session
 from agent_notify.spool import markers
 
@@ -19,7 +20,8 @@ class Watchlist:
     """Its dicts are by session key, with the session that changed last at the end."""
 
     def __init__(self) -> None:
-        self.unseen: dict[str, Session] = {}  # Those with a finish that was told.
+        self.unseen: dict[str, Session] = {}  # These are those with a finish that was told.
+        self.changed: dict[str, Session] = {}  # `WindowSigns` takes these out.
         self.by_pid: dict[int, dict[str, Session]] = {}
         self.needing: dict[str, dict[str, Session]] = {markers.TOOL_CALLS: {}, markers.RETRIES: {}}
         self._pids: dict[str, int] = {}
@@ -31,10 +33,12 @@ class Watchlist:
 
     def update(self, session: Session) -> None:
         self.remove(session.key)
-        key, wait = session.key, session.wait
+        key = session.key
+        wait = session.wait
+        self.changed[key] = session
         if wait and not wait.token:
             heapq.heappush(self._holds, (wait.due, key))
-        elif wait and not (wait.is_blocked or wait.dismissed):
+        elif wait and not (wait.is_blocked or wait.seen):
             self.unseen[key] = session
         if session.ended:
             heapq.heappush(self._ends, (forgotten_at(session), key))
@@ -64,7 +68,7 @@ class Watchlist:
         for heap in (self._holds, self._ends):
             while heap and heap[0][0] <= now:
                 keys.append(heapq.heappop(heap)[1])
-        if not now < self._next_poll <= now + POLL_EVERY:
+        if is_due(self._next_poll, now, POLL_EVERY):
             self._next_poll = now + POLL_EVERY
             keys += islice(reversed(self._polled), POLLED_AT_ONCE)
             self._turns = self._turns or deque(self._polled)

@@ -7,7 +7,7 @@ import pytest
 from tests.desktops.gnome import Gnome
 from tests.desktops.screen import claude_then
 from tests.rig import need
-from tests.rig.banners import LONGER_THAN_ANY_HOLD
+from tests.rig.barrier import LONGER_THAN_ANY_HOLD
 from tests.rig.steps import Stall
 
 NOTICED_WITHIN = 6  # The Shell takes this long to notice a new desktop entry.

@@ -5,7 +5,7 @@ import pytest
 
 from tests.desktops.plasma import Plasma
 from tests.desktops.screen import claude_then
-from tests.rig.banners import LONGER_THAN_ANY_HOLD
+from tests.rig.barrier import LONGER_THAN_ANY_HOLD
 from tests.rig.steps import Stall
 
 FINISH_SHOWS_FOR = 5

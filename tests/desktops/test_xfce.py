@@ -4,7 +4,7 @@ import time
 
 from tests.desktops.screen import OnXvfb
 from tests.rig.desktop import start_display
-from tests.terminals.stage import X11
+from tests.rig.stage import X11
 
 
 class Xfce(OnXvfb):
@@ -32,4 +32,4 @@ def test_the_banners_button_goes_to_the_terminal(home):
         xfce.screenshot("banner")
         xfce.click_at(940, 100)
         xfce.wait_for_keyboard(shop)
-        assert 'The button "Go to terminal" goes there.' in home.run("doctor").stdout
+        assert 'The button "Go to terminal" goes there.' in home.run("doctor", "--all").stdout

@@ -1,7 +1,7 @@
 """Follows one agent's banners through a live test, and accepts none that the test did not name."""
 
-import time
-
+from tests.rig.barrier import settle
+from tests.rig.hooks import log
 from tests.rig.model import PRIVATE
 from tests.rig.waiting import eventually
 
@@ -12,7 +12,6 @@ TITLES = {
     "finished": "✅ {} finished",
     "failed": "❌ {} failed",
 }
-LONGER_THAN_ANY_HOLD = 2.5
 
 
 def wire(agent, desktop, *flags):
@@ -50,9 +49,14 @@ class Banners:
     def expect_no_change(self):
         """Nothing comes or is withdrawn. A later banner still fails the next expectation."""
         before = self._desktop.closed
-        time.sleep(LONGER_THAN_ANY_HOLD)
+        settle(self._agent.home)
         self._nothing_else()
         assert self._desktop.closed == before, self._story()
+
+    def expect_quiet(self, reason):
+        """The agent reports something that is no wait for this reason, and nothing comes of it."""
+        self._until(lambda: reason in [entry["reason"] for entry in log(self._agent.home)])
+        self.expect_no_change()
 
     def _nothing_else(self):
         assert [banner.title for banner in self._desktop.shown] == self._expected, self._story()
@@ -62,9 +66,10 @@ class Banners:
 
     def _story(self):
         home = self._agent.home
-        log = home.run("log")
+        logged = home.run("log")
         screen = home.call("tmux", "-S", home.root / "tmux.socket", "capture-pane", "-p")
         return (
             f"\nExpected: {self._expected}\nShown: {self._desktop.shown}"
-            f"\nShowing: {self._desktop.showing}\nLog:\n{log.stdout}{log.stderr}{screen.stdout}"
+            f"\nShowing: {self._desktop.showing}"
+            f"\nLog:\n{logged.stdout}{logged.stderr}{screen.stdout}"
         )

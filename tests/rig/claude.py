@@ -3,14 +3,18 @@
 import json
 import re
 
+from tests.rig.agent import RealAgent
 from tests.rig.model import PRIVATE, QUESTION
 from tests.rig.programs import install_agent
-from tests.rig.steps import Call
+from tests.rig.steps import Call, Fail
 from tests.rig.terminal import Terminal
 
 
-class Claude:
+class Claude(RealAgent):
     name, label = "claude", "Claude Code"
+    FAILURE = (Fail(429),)  # It tries a refused request again, each time with less in it.
+    MODE_THAT_ASKS = "default"
+    APPROVAL = "Do you want to proceed?"
 
     def __init__(self, home, model, folder="agents"):
         self.home = home
@@ -29,11 +33,21 @@ class Claude:
         }
         home.write(".claude.json", json.dumps(onboarded, indent=2))
 
-    def run(self, prompt, *flags):
-        return self.home.call("claude", "-p", prompt, *flags, cwd=self.home.project)
+    def headless(self, prompt, *flags):
+        return ["claude", "-p", prompt, *flags]
+
+    def on_stdin(self):
+        return ["claude"]
+
+    def for_an_editor(self):
+        """The command that an editor starts, to speak ACP with."""
+        install_agent(self.home, "claude-agent-acp", ".bin/claude-agent-acp", "add-ons")
+        self.home.env["CLAUDE_CODE_EXECUTABLE"] = str(self.home.bin / "claude")
+        return ["claude-agent-acp"]
 
     def open(self, *flags, mode="manual", env=None):
-        terminal = Terminal(self.home, "claude", "--permission-mode", mode, *flags, env=env)
+        command = [*self.before, "claude", "--permission-mode", mode, *flags]
+        terminal = Terminal(self.home, *command, env=env)
         terminal.wait_for("❯")
         return terminal
 

@@ -5,14 +5,17 @@ import subprocess
 
 import tomlkit
 
+from tests.rig.agent import RealAgent
 from tests.rig.model import PRIVATE, QUESTION
 from tests.rig.programs import install_agent
 from tests.rig.steps import Call, Say
 from tests.rig.terminal import Terminal
 
 
-class Codex:
+class Codex(RealAgent):
     name, label = "codex", "Codex"
+    MODE_THAT_ASKS = "workspace-write"
+    APPROVAL = "Would you like to run the following command?"
 
     def __init__(self, home, model, folder="agents"):
         self.home = home
@@ -50,11 +53,20 @@ class Codex:
         config.setdefault("hooks", {})["state"] = state
         self.config.write_text(tomlkit.dumps(config))
 
-    def run(self, prompt, *flags):
-        return self.home.call("codex", "exec", *flags, prompt, cwd=self.home.project)
+    def headless(self, prompt, *flags):
+        return ["codex", "exec", *flags, prompt]
+
+    def on_stdin(self):
+        return ["codex", "exec"]
+
+    def for_an_editor(self):
+        install_agent(self.home, "codex-acp", ".bin/codex-acp", "add-ons")
+        self.home.env["CODEX_PATH"] = str(self.home.bin / "codex")
+        return ["codex-acp"]
 
     def open(self, *flags, daemon=False, env=None):
-        terminal = Terminal(self.home, "codex", *flags, *["--no-daemon"] * (not daemon), env=env)
+        command = [*self.before, "codex", *flags, *["--no-daemon"] * (not daemon)]
+        terminal = Terminal(self.home, *command, env=env)
         terminal.wait_for("· ~/shop")
         return terminal
 

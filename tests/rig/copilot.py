@@ -1,19 +1,20 @@
 """The real Copilot CLI in its offline mode, talking to the scripted model."""
 
+from tests.rig.agent import RealAgent
 from tests.rig.model import QUESTION
 from tests.rig.programs import CACHE, install_agent
 from tests.rig.steps import Call
 from tests.rig.terminal import Terminal
 
 
-class Copilot:
+class Copilot(RealAgent):
     name, label = "copilot", "Copilot CLI"
     APPROVAL, BUSY = "Do you want to", "Working"
     WITHOUT_ASKING = ("--allow-all",)
 
     def __init__(self, home, model):
         self.home = home
-        install_agent(home, "copilot", ".bin/copilot")
+        install_agent(home, "copilot", ".bin/copilot", folder="more-agents")
         home.env |= {
             "COPILOT_OFFLINE": "true",
             "COPILOT_PROVIDER_BASE_URL": f"{model.url}/v1",
@@ -22,11 +23,17 @@ class Copilot:
             "COPILOT_PKG_CACHE_HOME": str(CACHE / "copilot"),  # It unpacks itself there, once.
         }
 
-    def run(self, prompt, *flags):
-        return self.home.call("copilot", "-p", prompt, *flags, cwd=self.home.project)
+    def headless(self, prompt, *flags):
+        return ["copilot", "-p", prompt, *flags]
 
-    def open(self):
-        terminal = Terminal(self.home, "copilot", pause=1)
+    def on_stdin(self):
+        return ["copilot"]
+
+    def for_an_editor(self):
+        return ["copilot", "--acp"]
+
+    def open(self, *flags):
+        terminal = Terminal(self.home, "copilot", *flags, pause=1)
         terminal.confirm("Do you trust")
         terminal.wait_for("/ commands")
         return terminal

@@ -117,7 +117,7 @@ class Desktop:
         assert done.returncode == 0, done.stderr
 
     def press(self, label):
-        """Presses a button of the top banner. dunst has them in a menu, which dmenu shows."""
+        """Presses the first button with these words, in the menu that dunst has dmenu show."""
         self.home.call(need("dunstctl"), "context", env=self.env)
         find = ["search", "--sync", "--onlyvisible", "--class", "dmenu", "sleep", "0.2"]
         self.home.call(need("xdotool"), *find, env=self.env)

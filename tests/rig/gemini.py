@@ -2,6 +2,7 @@
 
 import json
 
+from tests.rig.agent import RealAgent
 from tests.rig.model import QUESTION
 from tests.rig.programs import install_agent
 from tests.rig.steps import Call
@@ -10,14 +11,14 @@ from tests.rig.terminal import Terminal
 _COMMAND = ("gemini", "-m", "gemini-2.5-flash")
 
 
-class Gemini:
+class Gemini(RealAgent):
     name, label = "gemini", "Gemini CLI"
     APPROVAL, BUSY = "Allow once", "esc to cancel"
     WITHOUT_ASKING = ("--yolo",)
 
     def __init__(self, home, model):
         self.home = home
-        install_agent(home, "gemini", ".bin/gemini")
+        install_agent(home, "gemini", ".bin/gemini", folder="more-agents")
         home.env |= {
             "GEMINI_API_KEY": "dummy",
             "GOOGLE_GEMINI_BASE_URL": model.url,
@@ -30,8 +31,14 @@ class Gemini:
         }
         home.write(".gemini/settings.json", json.dumps(settings, indent=2))
 
-    def run(self, prompt, *flags):
-        return self.home.call(*_COMMAND, "-p", prompt, *flags, cwd=self.home.project)
+    def headless(self, prompt, *flags):
+        return [*_COMMAND, "-p", prompt, *flags]
+
+    def on_stdin(self):
+        return _COMMAND
+
+    def for_an_editor(self):
+        return [*_COMMAND, "--acp"]
 
     def open(self):
         terminal = Terminal(self.home, *_COMMAND, pause=1)

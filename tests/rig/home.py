@@ -10,9 +10,10 @@ import sys
 from pathlib import Path
 
 import psutil
+from filelock import FileLock
 
 from tests.rig import sweeper
-from tests.rig.programs import AGENT_NOTIFY, WINDOWS, need, scratch_folder, system_path
+from tests.rig.programs import AGENT_NOTIFY, CACHE, WINDOWS, scratch_folder, system_path
 from tests.rig.waiting import DEADLINE, eventually
 
 _WINDOWS_NEEDS = {
@@ -48,6 +49,7 @@ class Home:
             self._one_folder(self.path / "Library/Application Support")
         self._older = set(psutil.pids())
         self._children = []
+        self._turns = {}
 
     def _as_on_windows(self):
         local, temp = self.path / "AppData/Local", self.env["TMPDIR"]
@@ -64,13 +66,11 @@ class Home:
 
     @functools.cached_property
     def project(self):
-        """A git repository named shop, on the branch main."""
+        """A git repository named shop, on the branch main. It has the least that git accepts."""
         folder = self.path / "shop"
-        if WINDOWS:
-            self.write(folder / ".git/HEAD", "ref: refs/heads/main\n")
-        else:
-            git = [need("git"), "init", "--quiet", "--initial-branch=main", folder]
-            subprocess.run(git, env=self.env, check=True)
+        self.write(folder / ".git/HEAD", "ref: refs/heads/main\n")
+        for name in ("objects", "refs/heads"):
+            (folder / ".git" / name).mkdir(parents=True, exist_ok=True)
         return folder
 
     def write(self, path, text):
@@ -121,20 +121,41 @@ class Home:
         env = self.env | (changes or {})
         return {name: str(value) for name, value in env.items() if value is not None}
 
+    def writable_by_others(self):
+        """The files and folders in HOME that a group or anyone may write to."""
+        found = (path for path in self.path.rglob("*") if not path.is_symlink())
+        modes = {}
+        for path in found:
+            with contextlib.suppress(FileNotFoundError):  # A worker may be at work.
+                modes[path] = path.stat().st_mode
+        return [path for path, mode in modes.items() if mode & 0o022]
+
     def processes(self):
         """What was started here and still runs, however well it detached."""
         return sweeper.running_in({self.root}, set(psutil.pids()) - self._older)
 
-    def workers(self):
-        def is_worker(process):
-            with contextlib.suppress(psutil.Error):
-                return "worker" in process.cmdline()
+    def running(self, argument):
+        """The processes that have this argument. One may exit while it is looked at."""
 
-        return list(filter(is_worker, self.processes()))
+        def has_it(process):
+            with contextlib.suppress(psutil.Error):
+                return argument in process.cmdline()
+
+        return list(filter(has_it, self.processes()))
+
+    def workers(self):
+        return self.running("worker")
 
     def kill_workers(self):
-        sweeper.kill(self.workers())
-        eventually(lambda: not self.workers())
+        killed = self.workers()
+        sweeper.kill(killed)
+        eventually(lambda: not set(killed) & set(self.workers()))
+
+    def take_turn(self, name):
+        """Waits until no other test's home has this turn, and keeps it until this home is gone."""
+        if name not in self._turns:
+            self._turns[name] = FileLock(CACHE / f"{name}.lock")
+            self._turns[name].acquire()
 
     def close(self):
         for child in self._children:
@@ -142,6 +163,8 @@ class Home:
             child.wait()
         eventually(lambda: not self._kill_the_rest(), explain=self.processes)
         shutil.rmtree(self.root, ignore_errors=True)
+        for turn in self._turns.values():
+            turn.release()
 
     def _kill_the_rest(self):
         running = self.processes()

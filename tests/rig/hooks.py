@@ -2,7 +2,12 @@
 
 import json
 
-SETTINGS = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}
+SETTINGS = {
+    "claude": ".claude/settings.json",
+    "codex": ".codex/hooks.json",
+    "copilot": ".copilot/hooks/agent-notify.json",
+    "qwen": ".qwen/settings.json",
+}
 NEWEST_CLAUDE = "echo '2.1.358 (Claude Code)'"
 
 
@@ -22,7 +27,8 @@ class Hooks:
     @property
     def lines(self):
         events = json.loads(self.path.read_bytes())["hooks"]
-        return {event: groups[0]["hooks"][0]["command"] for event, groups in events.items()}
+        handlers = {event: groups[0].get("hooks", groups)[0] for event, groups in events.items()}
+        return {event: each.get("command") or each["bash"] for event, each in handlers.items()}
 
     def fire(self, payload, shell="sh", **options):
         """Runs the line for the payload's event. Returns None if setup installed none."""
@@ -33,6 +39,14 @@ class Hooks:
 
 def is_silent(done):
     return (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def status(home):
+    return json.loads(home.run("status", "--json").stdout)
+
+
+def states(home):
+    return [each["state"] for each in status(home)]
 
 
 def log(home):

@@ -5,14 +5,16 @@ import platform
 
 import pytest
 
+from tests.rig.agent import RealAgent
 from tests.rig.model import QUESTION
 from tests.rig.opencode import settings_for
 from tests.rig.programs import CACHE, install_agent
 from tests.rig.steps import Call
 from tests.rig.terminal import Terminal
+from tests.rig.waiting import DEADLINE
 
 
-class Kilo:
+class Kilo(RealAgent):
     name, label = "kilo", "Kilo"
     APPROVAL, BUSY = "Allow once", "interrupt"
     WITHOUT_ASKING = ("--auto",)
@@ -27,12 +29,20 @@ class Kilo:
             "KILO_CONFIG_CONTENT": json.dumps(config),
             "KILO_DISABLE_MODELS_FETCH": "1",
             "KILO_DISABLE_AUTOUPDATE": "1",
+            # On a busy machine it would ask, after ten seconds, whether to give up its snapshots.
+            "KILO_SNAPSHOT_TRACK_TIMEOUT_MS": str(DEADLINE * 1000),
             "KILO_TELEMETRY_LEVEL": "off",
             "npm_config_offline": "true",
         }
 
-    def run(self, prompt, *flags):
-        return self.home.call("kilo", "run", *flags, prompt, cwd=self.home.project)
+    def headless(self, prompt, *flags):
+        return ["kilo", "run", *flags, prompt]
+
+    def on_stdin(self):
+        return ["kilo", "run"]
+
+    def for_an_editor(self):
+        return ["kilo", "acp"]
 
     def open(self, *flags):
         terminal = Terminal(self.home, "kilo", *flags)

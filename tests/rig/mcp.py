@@ -16,8 +16,8 @@ def grant(home, *grants):
 class Server:
     """As Codex starts it. Each call names `session`, unless it is given other `meta`."""
 
-    def __init__(self, home, session="", agent="codex", env=None):
-        argv = [home.executable, "mcp", "--agent", agent, "--state", home.state]
+    def __init__(self, home, session="", agent="codex", env=None, argv=None):
+        argv = argv or [home.executable, "mcp", "--agent", agent, "--state", home.state]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self.process = home.spawn(*argv, env=env, cwd=home.project, **pipes)
         self._meta = {"sessionId": session}

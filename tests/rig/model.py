@@ -43,7 +43,11 @@ class Request:
 
     @property
     def wants_title(self):
-        return self.source == "thread_title" if self.source else not self.body.get("tools")
+        if "User's first message:" in self.text:  # Codex's adapter for editors asks so.
+            return True
+        if "x-codex-turn-metadata" in self.headers:
+            return self.source == "thread_title"
+        return not self.body.get("tools")
 
 
 class Model:

@@ -8,8 +8,8 @@ import threading
 import urllib.error
 import urllib.request
 
-from tests.channels.remote.stand_ins import free_port
 from tests.rig import eventually, need
+from tests.rig.stand_ins import free_port
 
 
 class Ntfy:
@@ -72,6 +72,12 @@ class Subscriber:
         stream = urllib.request.urlopen(url)
         assert json.loads(stream.readline())["event"] == "open"
         threading.Thread(target=self._read, args=[stream], daemon=True).start()
+
+    @property
+    def showing(self):
+        """The texts on a phone, where a message replaces or clears the one with its sequence id."""
+        latest = {each.get("sequence_id", each["id"]): each for each in list(self.events)}
+        return sorted(each["message"] for each in latest.values() if each["event"] == "message")
 
     def wait_for(self, count):
         eventually(lambda: len(self.events) >= count, explain=lambda: self.events)

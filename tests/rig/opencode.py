@@ -6,6 +6,7 @@ import subprocess
 
 import httpx
 
+from tests.rig.agent import RealAgent
 from tests.rig.model import QUESTION
 from tests.rig.programs import install_agent
 from tests.rig.steps import Call
@@ -23,8 +24,9 @@ def settings_for(model):
     return models | {"permission": {"bash": "ask"}}
 
 
-class OpenCode:
+class OpenCode(RealAgent):
     name, label = "opencode", "OpenCode"
+    APPROVAL = "Permission required"
 
     def __init__(self, home, model, version, folder="agents"):
         self.home, self.v2 = home, version == 2
@@ -37,13 +39,20 @@ class OpenCode:
         }
         home.write(".config/opencode/opencode.json", json.dumps(settings_for(model), indent=2))
 
-    def run(self, prompt, *flags):
-        argv = ["opencode", "run", *["--standalone"] * self.v2, *flags, prompt]
-        return self.home.call(*argv, cwd=self.home.project)
+    def headless(self, prompt, *flags):
+        return ["opencode", "run", *["--standalone"] * self.v2, *flags, prompt]
+
+    def on_stdin(self):
+        return ["opencode", "run", *["--standalone"] * self.v2]
+
+    def for_an_editor(self):
+        return ["opencode", "acp"]
 
     def open(self, *flags, daemon=False, env=None):
         """Only V2 has a shared daemon."""
         standalone = ["--standalone"] * (self.v2 and not daemon)
+        if self.v2 and daemon:  # The tests share one loopback, on which each daemon listens.
+            self.home.take_turn("opencode-daemon")
         terminal = Terminal(self.home, "opencode", *standalone, *flags, env=env)
         terminal.wait_for("Build")
         return terminal

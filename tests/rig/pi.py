@@ -3,22 +3,25 @@
 import json
 import shutil
 
+import pytest
+
+from tests.rig.agent import RealAgent
 from tests.rig.model import QUESTION
 from tests.rig.programs import CACHE, install_agent
 from tests.rig.steps import Call
 from tests.rig.terminal import Terminal
 
-_EXAMPLES = CACHE / "agents/node_modules/@earendil-works/pi-coding-agent/examples/extensions"
+_EXAMPLES = CACHE / "more-agents/node_modules/@earendil-works/pi-coding-agent/examples/extensions"
 
 
-class Pi:
+class Pi(RealAgent):
     name, label = "pi", "Pi"
     APPROVAL, BUSY = "Allow?", "Working"
     WITHOUT_ASKING = ()
 
     def __init__(self, home, model):
         self.home = home
-        install_agent(home, "pi", ".bin/pi")
+        install_agent(home, "pi", ".bin/pi", folder="more-agents")
         home.env["PI_OFFLINE"] = "1"
         provider = {"baseUrl": f"{model.url}/v1", "api": "openai-completions", "apiKey": "dummy"}
         providers = {"fake": provider | {"models": [{"id": "scripted"}]}}
@@ -30,11 +33,22 @@ class Pi:
         for example in ("permission-gate.ts", "question.ts"):
             shutil.copy(_EXAMPLES / example, extensions)
 
-    def run(self, prompt, *flags):
-        return self.home.call("pi", "-p", prompt, *flags, cwd=self.home.project)
+    def headless(self, prompt, *flags):
+        return ["pi", "-p", prompt, *flags]
 
-    def open(self):
-        terminal = Terminal(self.home, "pi")
+    def on_stdin(self):
+        return ["pi"]
+
+    def add_package(self, name):
+        """As `pi install` does for a folder."""
+        if not (folder := CACHE / "add-ons/node_modules" / name).exists():
+            pytest.skip(f"{name} is not installed: scripts/test --all gets it where there is npm")
+        settings = self.home.path / ".pi/agent/settings.json"
+        packages = {"packages": [str(folder)]}
+        settings.write_text(json.dumps(json.loads(settings.read_text()) | packages))
+
+    def open(self, *flags):
+        terminal = Terminal(self.home, *self.before, "pi", *flags)
         terminal.wait_for("permission-gate")
         return terminal
 

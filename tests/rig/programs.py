@@ -21,6 +21,7 @@ _FOLDERS = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"]
 # The machine's own agents, and whatever reaches its screen or speakers other than by the bus.
 _HIDDEN = {"agent-notify", "claude", "codex", "opencode", "opencode2"}
 _HIDDEN |= {"gemini", "copilot", "qwen", "pi", "kilo", "cursor-agent"}
+_HIDDEN |= {"vibe", "vibe-acp", "agy", "amp", "kiro-cli", "goose", "crush", "grok", "kimi"}
 _HIDDEN |= {"gnome-shell", "plasmashell", "systemctl", "launchctl"}
 _HIDDEN |= {"osascript", "terminal-notifier", "powershell.exe", "wslpath"}
 _HIDDEN |= {"afplay", "aplay", "paplay", "pw-play", "ffplay", "mpv", "canberra-gtk-play"}
@@ -28,6 +29,7 @@ _HIDDEN |= {"afplay", "aplay", "paplay", "pw-play", "ffplay", "mpv", "canberra-g
 _ELSEWHERE = {
     "node": shutil.which("node", path=CACHE / "node/bin") or shutil.which("node"),
     "python3": os.path.realpath(sys.executable),
+    "zellij": shutil.which("zellij", path=CACHE / "zellij/bin"),
     "ntfy": shutil.which("ntfy", path=CACHE / "ntfy/bin"),
     **{
         name: shutil.which(name, path=CACHE / "openssh/bin")
@@ -71,5 +73,5 @@ def install_agent(home, name, executable, folder="agents"):
     """Puts one of the pinned agents on a home's PATH."""
     path = CACHE / folder / "node_modules" / executable
     if not path.exists():
-        pytest.skip(f"{executable} is not installed: scripts/test gets it where there is npm")
+        pytest.skip(f"{executable} is not installed: scripts/test --all gets it where there is npm")
     (home.bin / name).symlink_to(path)

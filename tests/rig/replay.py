@@ -37,6 +37,7 @@ class Board(Backend):
 
     async def withdraw(self, handle):
         del self.on_screen[handle]
+        return True
 
 
 class Replay:
@@ -71,8 +72,7 @@ class Replay:
 
     def event(self, event, ancestors=()):
         self.pipeline.preferences.refresh()
-        with self.history.transaction():
-            self.pipeline.tracker.take(event, Origin(ancestors=list(ancestors)), installed=False)
+        self.pipeline.tracker.take(event, Origin(ancestors=list(ancestors)), installed=False)
 
     def wait(self, seconds):
         self.loop.run_until_complete(self._until(self.now + seconds))

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from tests.channels.remote.stand_ins import free_port
 from tests.rig.programs import need
+from tests.rig.stage import Pty
+from tests.rig.stand_ins import free_port
 from tests.rig.waiting import eventually
-from tests.terminals.stage import Pty
 
 
 class Sshd:
@@ -42,14 +42,38 @@ class Sshd:
         no_caps = [need("setpriv"), "--inh-caps=-all", "--ambient-caps=-all"]
         sshd = [os.path.realpath(need("sshd")), "-D", "-e", "-f", config]
         argv = [*apart, "sh", "-c", script, "sh", passwd, group, *no_caps, *sshd]
-        home.spawn(*argv, stderr=subprocess.DEVNULL)
+        self._process = home.spawn(*argv, stderr=subprocess.DEVNULL)
         eventually(self._is_up)
 
     def command(self, *more):
         """The ssh command that logs in, with more options."""
         options = ["-F", "/dev/null", "-i", self.folder / "user", "-p", str(self.port)]
         options += ["-oIdentitiesOnly=yes", "-oStrictHostKeyChecking=no"]
-        return [need("ssh"), *options, "-oUserKnownHostsFile=/dev/null", *more, "user@127.0.0.1"]
+        options += ["-oUserKnownHostsFile=/dev/null", "-oHostName=127.0.0.1"]
+        # The product groups all ssh clients by host name, those of parallel tests included.
+        return [need("ssh"), *options, *more, f"user@sshd-{self.port}"]
+
+    def make_known_to(self, home, name):
+        """In that account `ssh NAME` then logs in. ssh finds ~/.ssh by passwd, and not by HOME."""
+        options = {
+            "HostName": "127.0.0.1",
+            "Port": self.port,
+            "User": "user",
+            "IdentityFile": self.folder / "user",
+            "IdentitiesOnly": "yes",
+            "UserKnownHostsFile": self.folder / "known_hosts",
+        }
+        key = (self.folder / "host.pub").read_text()
+        home.write(options["UserKnownHostsFile"], f"[127.0.0.1]:{self.port} {key}")
+        config = home.path / ".ssh/config"
+        earlier = config.read_text() if config.exists() else ""
+        lines = "".join(f"  {option} {value}\n" for option, value in options.items())
+        home.write(config, f"{earlier}Host {name}\n{lines}")
+        home.stand_in("ssh", f'exec {need("ssh")} -F {config} "$@"')
+
+    def stop(self):
+        self._process.kill()
+        self._process.wait()
 
     def log_in(self, *options, term="foot", home=None, **env):
         """A terminal with a shell at the far end. `home` is the account that runs ssh."""

@@ -21,6 +21,11 @@ class Call:
     tool: str
     arguments: dict | str
     namespace: str = ""
+    id: str = ""  # Some providers give every call the same one. Without it, each is new.
+
+
+class Together(list):
+    """Several tool calls in one answer."""
 
 
 @dataclass

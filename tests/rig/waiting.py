@@ -1,13 +1,19 @@
 import time
 
 DEADLINE = 120  # Generous: a deadline only decides how long a failing test takes.
+SHORTEST_PAUSE = 0.02
+LONGEST_PAUSE = 0.5
 
 
 def eventually(predicate, timeout=DEADLINE, explain=None):
     """The predicate's first true value. If none comes, fail with what `explain()` says."""
-    end = time.monotonic() + timeout
+    began = asked = time.monotonic()
     while not (value := predicate()):
-        if time.monotonic() > end:
+        now = time.monotonic()
+        if now - began > timeout:
             raise AssertionError(f"Still not so after {timeout} s. {explain() if explain else ''}")
-        time.sleep(0.03)
+        # A predicate that runs a command must leave the processor to what it is waiting for.
+        pause = max(SHORTEST_PAUSE, now - asked, (now - began) / 10)
+        time.sleep(min(pause, LONGEST_PAUSE))
+        asked = time.monotonic()
     return value

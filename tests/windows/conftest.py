@@ -11,9 +11,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.windows import winrt_stand_in
+
 collect_ignore_glob = ["test_*.py"]
 
-STAND_IN = Path(__file__).with_name("winrt_stand_in.py")
+STAND_IN = Path(winrt_stand_in.__file__)
 
 
 class Centre:
@@ -30,8 +32,18 @@ class Centre:
     def shown(self):
         return [call for call in self.calls if call["call"] == "show"]
 
-    def behave(self, how):
-        (self.folder / how).touch()
+    def behave(self, *ways):
+        for way in ways:
+            (self.folder / way).touch()
+
+    def stop_behaving(self, way):
+        (self.folder / way).unlink()
+
+    def user_does(self, deed, tag):
+        """The deed is "click", "close" or a button's label."""
+        draft = self.folder / "deed"
+        draft.write_text(deed)
+        draft.rename(self.folder / f"{tag}.deed")
 
 
 @pytest.fixture(autouse=True)
@@ -47,6 +59,13 @@ def clean_registry():
 def centre(home):
     (home.path / "toasts").mkdir()
     return Centre(home.path / "toasts")
+
+
+@pytest.fixture
+def winrt(centre, monkeypatch):
+    """This process's toasts go to the stand-in."""
+    for name, module in winrt_stand_in.MODULES.items():
+        monkeypatch.setitem(sys.modules, name, module)
 
 
 @pytest.fixture

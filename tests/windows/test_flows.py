@@ -1,8 +1,8 @@
 """The whole product as Windows processes: hook, spool, worker, locks, send, setup and remove."""
 
-import ctypes
 import json
 import os
+import shutil
 import subprocess
 import sys
 import winreg
@@ -12,14 +12,16 @@ import psutil
 import pytest
 from filelock import FileLock, Timeout
 
+from agent_notify.agents import hook_lines
 from agent_notify.channels.desktop.windows import registry
-from agent_notify.install import autostart
+from agent_notify.relay import autostart
 from agent_notify.spool.records import Spool
 from agent_notify.store.history import History
 from agent_notify.terminals import window_systems
 from tests.rig import eventually
+from tests.rig.programs import AGENT_NOTIFY
+from tests.windows.wine import WINE
 
-WINE = hasattr(ctypes.CDLL("ntdll"), "wine_get_version")
 SETTINGS = '\ufeff{\r\n\t"model": "設計"\r\n}\r\n'
 # It has a window, runs one command line in a shell, and then makes a file.
 A_TERMINAL = """
@@ -63,6 +65,13 @@ def toasts(home, centre):
         return centre.shown
 
     return toasts
+
+
+def start_a_worker(home, run):
+    """On a busy machine, Wine takes longer to start one than `send` waits."""
+    home.env["AGENT_NOTIFY_LINGER"] = "600"
+    run("hook", input='{"kind": "working"}')
+    eventually(Spool(home.state).wake)
 
 
 def is_registered():
@@ -139,7 +148,8 @@ def test_the_hook_acts_though_stdin_stays_open(home, python, toasts):
     assert len(toasts(1)) == 1
 
 
-def test_send_is_replayed_and_never_repeated(run, toasts):
+def test_send_is_replayed_and_never_repeated(home, run, toasts):
+    start_a_worker(home, run)
     first, again = (run("send", "設計🚀", "--request-id", "r", "--json") for _ in range(2))
     receipts = [json.loads(done.stdout) for done in (first, again)]
     assert [(each["status"], each["replayed"]) for each in receipts] == [
@@ -156,6 +166,7 @@ def test_send_does_not_expand_its_text(run, toasts):
 
 
 def test_send_with_the_real_winrt_says_what_happened(home):
+    start_a_worker(home, home.run)
     done = home.run("send", "Hello", "--json")
     receipt = json.loads(done.stdout)
     outcome = (done.returncode, receipt["status"], receipt["channels"][0]["reason"])
@@ -280,3 +291,55 @@ def test_with_no_claude_on_path_the_hook_needs_no_shell(home):
     assert home.run("setup").returncode == 0
     [group] = json.loads(settings.read_bytes())["hooks"]["Stop"]
     assert group["hooks"][0]["args"][:2] == ["hook", "claude"]
+
+
+def test_cursors_workspace_gives_the_project_and_its_branch(home, run, toasts):
+    assert home.run("setup", "--agent", "cursor").returncode == 0
+    home.kill_workers()
+    root = "/" + home.project.as_posix()[0].lower() + home.project.as_posix()[1:]
+    stop = {"hook_event_name": "stop", "status": "completed", "workspace_roots": [root]}
+    stop |= {"conversation_id": "c", "generation_id": "g", "cursor_version": "3.18.25"}
+    run("hook", "cursor", "--state", str(home.state), input="\ufeff" + json.dumps(stop))
+    [toast] = toasts(1)
+    assert "shop" in toast["xml"] and "main" in toast["xml"]
+
+
+def test_qwens_hook_runs_in_cmd_with_no_powershell_and_replaces_the_old_one(home, hook, toasts):
+    words = [str(home.executable), "hook", "qwen", "--state", str(home.state)]
+    old = f"try {{ {hook_lines.powershell_line(words)} }} catch {{ }}; exit 0"
+    theirs = {"hooks": [{"type": "command", "command": "C:/bin/agent-notify.exe hook qwen"}]}
+    ours = {"hooks": [{"type": "command", "command": old, "shell": "powershell"}]}
+    settings = home.write(".qwen/settings.json", json.dumps({"hooks": {"Stop": [ours, theirs]}}))
+    hook("finished")  # This starts a worker that has the stand-in for WinRT.
+    toasts(1)
+    assert home.run("setup", "--agent", "qwen").returncode == 0
+    ours, kept = json.loads(settings.read_bytes())["hooks"]["Stop"]
+    [handler] = ours["hooks"]
+    assert kept == theirs and "shell" not in handler
+
+    stop = {"hook_event_name": "Stop", "session_id": "s", "cwd": str(home.project)}
+    done = home.call(
+        home.env["COMSPEC"], "/d", "/s", "/c", handler["command"], input=json.dumps(stop)
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Qwen Code finished" in toasts(2)[1]["xml"]
+    assert home.run("remove").returncode == 0
+    assert json.loads(settings.read_bytes()) == {"hooks": {"Stop": [theirs]}}
+
+
+def test_a_running_program_cannot_be_replaced_until_it_is_renamed(home):
+    """install.ps1 relies on this. The server must also outlive the change."""
+    streams = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
+    server = home.spawn(home.executable, "mcp", **streams)
+
+    def ping():
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        return json.loads(server.stdout.readline())["id"]
+
+    assert ping() == 1
+    with pytest.raises(PermissionError):
+        shutil.copy(AGENT_NOTIFY, home.executable)
+    shutil.copy(home.executable.rename(home.bin / "aside.old"), home.executable)
+    shutil.copy(AGENT_NOTIFY, home.executable)
+    assert (ping(), home.run("--version").returncode) == (1, 0)

@@ -5,10 +5,14 @@ import json
 import os
 import re
 import shutil
+import sys
+import tomllib
 
 import pytest
+from packaging.requirements import Requirement
 
-from agent_notify.agents.hook_lines import powershell_line
+from agent_notify.agents.edits import Install
+from agent_notify.agents.hook_lines import is_ours, line_for_any_windows_shell, powershell_line
 from agent_notify.channels.desktop import connect, sound
 from agent_notify.channels.desktop.windows import wsl
 from agent_notify.core.notices import Alert
@@ -36,7 +40,11 @@ namespace Windows.UI.Notifications {
     public string Setting {
       get { return Environment.GetEnvironmentVariable("SETTING") ?? throw new Exception(); }
     }
-    public void Show(ToastNotification toast) { Log(toast.Tag, toast.Group, App, toast.Text); }
+    public void Show(ToastNotification toast) {
+      var setting = Environment.GetEnvironmentVariable("SETTING_AFTER_A_TOAST");
+      if (setting == null) Log(toast.Tag, toast.Group, App, toast.Text);
+      else Environment.SetEnvironmentVariable("SETTING", setting);
+    }
     public void Remove(string tag, string group, string app) { Log(tag, group, app); }
     void Log(params string[] words) {
       var log = Environment.GetEnvironmentVariable("HOME") + "/toasts";
@@ -94,6 +102,11 @@ def test_the_setting_is_heeded(backend, toasts, setting, reason):
     assert len(toasts()) == (reason == "accepted")
 
 
+def test_a_first_toast_that_is_switched_off_is_not_reported_as_shown(backend, toasts):
+    os.environ["SETTING_AFTER_A_TOAST"] = "DisabledForUser"
+    assert asyncio.run(send(backend))[:2] == ("rejected", "not_authorised")
+
+
 def test_a_powershell_without_the_types_is_no_desktop(backend):
     assert asyncio.run(send(backend))[:2] == ("rejected", "no_desktop")
 
@@ -115,7 +128,23 @@ def test_a_hook_line_keeps_its_words(home, pwsh):
     assert done.stdout.splitlines() == ["hook", HOSTILE]
 
 
-@pytest.mark.parametrize("tool", ["uv", "venv"])
+@pytest.mark.parametrize("shell", ["bash", "powershell"])
+@pytest.mark.parametrize("folder", ["José", "O’Brien's $x %y% & co"])
+def test_qwens_line_runs_in_each_of_its_shells_with_no_profile(home, pwsh, shell, folder):
+    home.stand_in("powershell", f'exec "{PWSH}" "$@"')
+    home.write(".config/powershell/profile.ps1", "'The profile was loaded.'")
+    (home.bin / folder).mkdir()
+    program = home.stand_in(f"{folder}/agent-notify.exe", 'printf "%s\\n" "$@"; cat')
+    install = Install("qwen", str(program), str(program.parent), frozenset())
+    line = line_for_any_windows_shell(install)
+    flags = ["-c"] if shell == "bash" else ["-NoProfile", "-Command"]
+    done = home.call(shell, *flags, line, input="{}")
+    assert (done.returncode, done.stdout.splitlines()) == (0, [*install.hook[1:], "{}"])
+    assert is_ours({"command": line})
+    assert not is_ours({"command": f"{line}; echo theirs"})
+
+
+@pytest.mark.parametrize("tool", ["uv", "pipx", "venv"])
 def test_the_installer_installs_sets_up_and_upgrades(home, desktop, pwsh, tool):
     wheels, path = CACHE / "wheels", home.root / "only"
     path.mkdir()
@@ -123,21 +152,59 @@ def test_the_installer_installs_sets_up_and_upgrades(home, desktop, pwsh, tool):
         (path / name).symlink_to(need(name))
     env = {"PATH": path, "PIP_NO_INDEX": 1, "PIP_FIND_LINKS": wheels, "PIP_CONFIG_FILE": os.devnull}
     env |= {"UV_OFFLINE": 1, "UV_NO_CONFIG": 1, "UV_FIND_LINKS": wheels}
+    if tool == "pipx":
+        folder = home.root / "pipx"
+        get = [need("uv"), "pip", "install", "--python", sys.executable, "--target", folder, "pipx"]
+        assert home.call(*get, env=env).returncode == 0
+        (path / "pipx").symlink_to(folder / "bin/pipx")
+        env |= {"PYTHONPATH": folder}
     clone = home.path / "José's [clone]"
     shutil.copytree(REPO, clone, ignore=shutil.ignore_patterns(".*", "tests", "__pycache__"))
     settings = home.write(".claude/settings.json", "{}")
 
-    for tests in (1, 2):
+    program = home.path / ".local/bin/agent-notify"
+
+    def install(banners):
         command = [pwsh, "-NoProfile", "-File", clone / "installers/install.ps1", "--desktop"]
         done = home.call(*command, env=env, timeout=300)
         assert done.returncode == 0, done.stdout + done.stderr
-        assert len(desktop.wait_for(tests)) == tests
+        assert len(desktop.wait_for(banners)) == banners
+
+    install(banners=1)
+    if tool == "venv":  # Linux too refuses to write to a program that runs, unless it is a script.
+        shutil.copy(need("sleep"), program)
+        home.spawn(program, "600")
+    home.write(f"{program}.{'0' * 32}.old", "An earlier upgrade could not delete this.")
+    users_own = home.write(f"{program}.mine.old", "")
+    with (clone / "agent_notify/__init__.py").open("a") as source:
+        source.write('__version__ += "+upgraded"\n')
+    install(banners=2)
+    assert "+upgraded" in home.call(program, "--version").stdout
+    assert set(program.parent.iterdir()) == {program, users_own}
     assert len(json.loads(settings.read_text())["hooks"]["Stop"]) == 1
     linked = home.path / ".local/state/agent-notify.links/agent-notify"
-    assert linked.samefile(home.path / ".local/bin/agent-notify")
+    assert linked.samefile(program)
 
 
 def test_the_installer_names_what_it_cannot_clone(home, pwsh):
     done = home.call(pwsh, "-NoProfile", "-File", INSTALLER, "--from", home.root / "missing")
     assert done.returncode == 1
     assert "missing cannot be cloned" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "python", "has_apprise"),
+    [
+        ("win32", "ARM64", "3.11", False),
+        ("win32", "ARM64", "3.12", True),
+        ("win32", "AMD64", "3.11", True),
+        ("darwin", "arm64", "3.11", True),
+    ],
+)
+def test_the_installers_extra_leaves_out_apprise_only_where_it_has_no_build(
+    system, machine, python, has_apprise
+):
+    project = tomllib.loads((REPO / "pyproject.toml").read_text())["project"]
+    [apprise] = map(Requirement, project["optional-dependencies"]["apprise"])
+    there = {"sys_platform": system, "platform_machine": machine, "python_version": python}
+    assert apprise.marker.evaluate(there) == has_apprise

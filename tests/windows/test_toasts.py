@@ -1,7 +1,6 @@
 """The Windows backend, on a real registry and a stand-in for WinRT."""
 
 import asyncio
-import sys
 import winreg
 from importlib import import_module
 from xml.etree import ElementTree
@@ -13,6 +12,7 @@ from agent_notify.channels.desktop.windows import native, registry
 from agent_notify.channels.desktop.windows.toast import xml as toast_xml
 from agent_notify.core.notices import Alert
 from agent_notify.core.offers import Button
+from tests.rig import eventually
 from tests.rig.desktop import checks
 from tests.windows import winrt_stand_in
 
@@ -21,10 +21,7 @@ MESSAGE = Alert("a<b & c 設計🚀", "</text>", "approval", TOKEN)
 
 
 @pytest.fixture
-def send(home, centre, monkeypatch):
-    for name, module in winrt_stand_in.MODULES.items():
-        monkeypatch.setitem(sys.modules, name, module)
-
+def send(home, winrt):
     async def send(clickable):
         backend = desktop.connect(home.state, print)
         return await backend.ready() or await backend.show(MESSAGE, clickable)
@@ -42,11 +39,13 @@ def test_the_stand_in_has_only_names_that_winrt_has():
     for module in winrt_stand_in.MODULES:
         namespace = import_module(module)
         real |= {name: getattr(namespace, name) for name in dir(namespace)}
-    names = [name for name in vars(winrt_stand_in) if name.startswith(("Toast", "Xml", "Notif"))]
-    assert len(names) == 7
+    starts = ("Toast", "Xml", "Notification", "Core")
+    names = [name for name in vars(winrt_stand_in) if name.startswith(starts)]
+    assert len(names) == 13
     for name in names:
+        members = dir(real[name]) + dir(type(real[name]))  # Its class holds the static ones.
         for member in vars(getattr(winrt_stand_in, name)):
-            assert member.startswith("_") or hasattr(real[name], member), (name, member)
+            assert member.startswith("_") or member in members, (name, member)
 
 
 def test_a_toast_has_its_text_and_opens_our_url(centre, send):
@@ -77,20 +76,24 @@ def test_a_later_worker_withdraws_it(home, centre, send):
     [
         ("new", "submitted", "accepted"),
         ("off", "rejected", "not_authorised"),
+        ("new off", "rejected", "not_authorised"),
         ("refusing", "rejected", "refused"),
+        ("failing", "rejected", "refused"),
     ],
 )
 def test_the_outcome_is_what_windows_said(centre, send, state, status, reason):
-    centre.behave(state)
+    centre.behave(*state.split())
     assert send()[:2] == (status, reason)
     assert len(centre.shown) == (status == "submitted")
 
 
 def test_a_late_toast_is_unknown_and_can_be_withdrawn(centre, send, monkeypatch):
     monkeypatch.setattr(native, "SHOW_WITHIN", 0.2)
-    centre.behave("slow")
+    centre.behave("hung")
     outcome = send()
+    centre.stop_behaving("hung")
     assert (outcome.status, outcome.handle) == ("unknown", f"toast {TOKEN}")
+    eventually(lambda: centre.shown)
 
 
 def test_doctor_tells_that_toasts_are_off_and_registers_nothing(home, centre, send):

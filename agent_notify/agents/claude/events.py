@@ -2,7 +2,7 @@
 
 import os
 
-from agent_notify.agents.base import Fields, Foreign, Malformed
+from agent_notify.agents.base import CAUSES, Fields, Foreign, Malformed
 from agent_notify.fields import items, text
 from agent_notify.spool.lean_json import digest
 
@@ -12,15 +12,9 @@ _HINTS = {
     "elicitation_dialog": "question",
     "elicitation_url_dialog": "question",
 }
-_CAUSES = {
-    "authentication_failed": "authentication",
-    "billing_error": "usage limit",
-    "rate_limit": "rate limit",
-    "server_error": "server error",
-    "overloaded": "server error",
-    "model_not_found": "unknown model",
-}
 _QUITS = ("prompt_input_exit", "clear", "logout", "resume")
+# The quota came back while the machine slept, so the turn does not go on by itself.
+WAITS_FOR_ENTER = "quota_auto_resume_stale"
 WAKE_UP = "<task-notification>"
 
 
@@ -50,12 +44,12 @@ def reduce(payload: Fields) -> Fields | None:
 
 
 def _is_from_another_program(payload: Fields) -> bool:
-    """Cursor, VS Code and Copilot all run the hooks in Claude Code's settings."""
+    """Cursor, VS Code, Copilot and Devin all run the hooks in Claude Code's settings."""
     session = text(payload, "session_id")
     if session and session == os.environ.get("CLAUDE_CODE_SESSION_ID"):
         return False
-    is_copilot = "COPILOT_PROJECT_DIR" in os.environ
-    return is_copilot or "cursor_version" in payload or "timestamp" in payload
+    has_its_variable = "COPILOT_PROJECT_DIR" in os.environ or "DEVIN_PROJECT_DIR" in os.environ
+    return has_its_variable or "cursor_version" in payload or "timestamp" in payload
 
 
 def _is_unattended() -> bool:
@@ -94,7 +88,9 @@ def _meaning(payload: Fields, actor: str) -> Fields | None:
                 "key": _key(payload),
                 "call": text(payload, "tool_use_id"),
             }
-        case "PostToolBatch" | "SubagentStop":
+        case "PostToolBatch":
+            return {"type": "actor_done", "batch": _keys_of_the_batch(payload)}
+        case "SubagentStop":
             return {"type": "actor_done"}
         case "Elicitation":
             question = text(payload, "message")
@@ -111,7 +107,7 @@ def _meaning(payload: Fields, actor: str) -> Fields | None:
         case "Stop":
             return _stop(payload)
         case "StopFailure":
-            cause = _CAUSES.get(text(payload, "error"))
+            cause = CAUSES.get(text(payload, "error"))
             return {"type": "turn_ended", "kind": "failed", "cause": cause}
         case "TeammateIdle":
             # A team is named after the start of its lead's session id.
@@ -167,6 +163,8 @@ def _notification(name: str, message: str) -> Fields | None:
             "key": digest(message),
             "text": tool if kind == "approval" else "",
         }
+    if name == WAITS_FOR_ENTER:
+        return {"type": "request_opened", "kind": "question", "key": name}
     if name in _HINTS:
         is_question = message.endswith("AskUserQuestion")
         is_plan = message.endswith(("for the plan", "ExitPlanMode"))
@@ -198,6 +196,11 @@ def _key(payload: Fields) -> str:
     tool = text(payload, "tool_name")
     # Answering a question or a plan rewrites its input.
     return digest(payload.get("agent_id"), tool, tool in _KINDS or payload.get("tool_input"))
+
+
+def _keys_of_the_batch(payload: Fields) -> list[str]:
+    calls = [call for call in items(payload, "tool_calls")[-64:] if isinstance(call, dict)]
+    return [_key(call | {"agent_id": payload.get("agent_id")}) for call in calls]
 
 
 def _form(payload: Fields) -> str:

@@ -11,6 +11,7 @@ from itertools import takewhile
 
 from agent_notify.agents.claude import status as status_file
 from agent_notify.agents.claude import team as team_files
+from agent_notify.agents.claude.events import WAITS_FOR_ENTER
 from agent_notify.agents.claude.status import Status
 from agent_notify.agents.transcripts import entries_backwards, time_of
 from agent_notify.core.events import Event
@@ -26,6 +27,8 @@ WAKE_UP = 5.0  # A lead that a teammate wakes is at work within this time.
 def refine(session: Session, event: Event) -> list[Event]:
     if event.type not in ("request_opened", "request_hinted", "turn_ended", "agent_idle"):
         return [event]
+    if event.key == WAITS_FOR_ENTER:  # It is no dialog, so the status file will not confirm it.
+        return [event, Event("request_hinted", event.at, key=event.key)]
     status = status_file.read(session)
     if status and status.is_background:
         session.nested = False  # Its service may descend from whichever session started that.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from agent_notify.agents import hook_replies
+from agent_notify.agents import inbox_replies
 from agent_notify.agents.base import NUDGE, Fields
 from agent_notify.agents.claude.events import WAKE_UP
 
@@ -20,8 +20,8 @@ def reply(payload: Fields, nudges: Nudges, may_wake: bool) -> int:
         line = nudges.on_change(str(payload.get("file_path"))) if may_wake else ""
         os.write(2, line.encode())
         return 2 if line else 0
-    output = hook_replies.nudge(payload, nudges, "PostToolBatch", NUDGE, WAKE_UP)
+    output = inbox_replies.nudge(payload, nudges, "PostToolBatch", NUDGE, WAKE_UP)
     if event in ("SessionStart", "CwdChanged"):  # A change of folder drops the watch.
         output["watchPaths"] = [nudges.file_to_watch()]
-    hook_replies.write(payload, output)
+    inbox_replies.write(payload, output)
     return 0

@@ -5,15 +5,16 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from agent_notify import agents
 from agent_notify.agents import hook_lines
-from agent_notify.agents.claude import AGENT
 from agent_notify.agents.claude.program import release
 from agent_notify.agents.edits import HOOKS_ON, Edit, Install, server_entry, skill
 from agent_notify.agents.programs import spelled
-from agent_notify.agents.settings_files import setting
+from agent_notify.agents.settings_files import own_alerts, setting
 from agent_notify.core.checks import Check
 from agent_notify.spool import markers
 
+AGENT = agents.named("claude")
 # An event that it does not know stops Claude Code at a dialog, so each event is listed with the
 # first release that has it. Those with () are as old as 1.0.85, and an unknown release gets them.
 EVENTS: dict[str, tuple[int, ...]] = {
@@ -53,10 +54,6 @@ def edits(install: Install) -> list[Edit]:
         Edit("json_server", _user_file(), server),
         skill(folder(), install),
     ]
-
-
-def installed_command(install: Install) -> list[str] | None:
-    return hook_lines.installed_command(folder() / "settings.json", install)
 
 
 def checks(install: Install, thorough: bool) -> list[Check]:
@@ -159,5 +156,5 @@ def _own_alerts() -> list[Check]:
     if channel == "notifications_disabled":
         return [Check(AGENT.label, "own alerts", "ok", "Switched off.")]
     detail = f"It may alert through your terminal as well ({key} is {channel})."
-    fix = f'If you get two, set "{key}": "notifications_disabled" in {folder() / "settings.json"}.'
-    return [Check(AGENT.label, "own alerts", "note", detail, fix)]
+    change = f'set "{key}": "notifications_disabled" in {folder() / "settings.json"}'
+    return [own_alerts(AGENT, detail, change)]

@@ -12,11 +12,13 @@ ASYNC_QUESTION = "request_user_input_async"
 
 def reduce(payload: Fields) -> Fields | None:
     event = _meaning(payload, text(payload, "agent_id"))
+    # The events of a command have the folder that it runs in, which need not be the session's.
+    folder = "working_folder" if payload.get("tool_name") == "Bash" else "cwd"
     return event and event | {
         "session": text(payload, "session_id"),
         "turn": text(payload, "turn_id"),
         "actor": text(payload, "agent_id"),
-        "cwd": text(payload, "cwd"),
+        folder: text(payload, "cwd"),
         "transcript": text(payload, "transcript_path"),
         "role": "hidden_thread" if _is_hidden_thread(payload) else "",
     }
@@ -28,8 +30,11 @@ def _is_hidden_thread(payload: Fields) -> bool:
         return False
     parent = os.path.dirname(text(payload, "cwd"))
     at_home = parent == os.environ.get("CODEX_HOME") or os.path.basename(parent) == ".codex"
-    is_app = os.environ.get("CODEX_INTERNAL_ORIGINATOR_OVERRIDE") == "Codex Desktop"
-    return at_home or (is_app and "transcript_path" in payload)
+    return at_home or (is_in_the_app(dict(os.environ)) and "transcript_path" in payload)
+
+
+def is_in_the_app(env: dict[str, str]) -> bool:
+    return env.get("CODEX_INTERNAL_ORIGINATOR_OVERRIDE") == "Codex Desktop"
 
 
 def _meaning(payload: Fields, actor: str) -> Fields | None:
@@ -88,6 +93,11 @@ def _meaning(payload: Fields, actor: str) -> Fields | None:
         case "UserPromptSubmit" | "PostToolUse" | "PostModelRequest":
             return None
     raise Malformed("it is no event that setup subscribes to")
+
+
+def key_of_a_command(command: str) -> str:
+    """The key that the session's own request to run this command has."""
+    return _key({"tool_name": "Bash", "tool_input": {"command": command}})
 
 
 def _key(payload: Fields) -> str:

@@ -1,16 +1,23 @@
 """Codex's transcript says who reviews a request, whether a plan awaits, and how a turn ended.
 Its child processes show the moment that a command is approved."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice, product
 
-from agent_notify.agents import causes
-from agent_notify.agents.codex import REPORTS_FAILURES, transcript
+from psutil import Process
+
+from agent_notify.agents.base import cause_of_status
+from agent_notify.agents.codex import transcript
+from agent_notify.agents.codex.events import key_of_a_command
+from agent_notify.agents.codex.transcript import REPORTS_FAILURES
 from agent_notify.core.events import Event
 from agent_notify.core.session import Session
 from agent_notify.fields import pick, text
 from agent_notify.system import processes
 
+MOST_SPELLINGS = 81  # This is enough for a command's last four words.
 LAST_RETRY = 30.0  # Longer than any pause between Codex's retries.
 YIELD = 10.0  # An approved command that runs longer than this never gets its PostToolUse.
 REFUSAL = 1.0  # A call that Codex refuses by itself returns within this time.
@@ -28,6 +35,8 @@ _CAUSES = {
 def refine(session: Session, event: Event) -> list[Event]:
     if _is_exec(session):
         session.role = ""  # A person's `exec --ephemeral` has no transcript either.
+    elif event.agent and not (event.transcript or event.actor) and _is_under_an_editor(session):
+        session.role = "hidden_thread"  # The adapter names each session in a thread of its own.
     if event.type in ("session_started", "prompted", "request_opened", "turn_ended"):
         event = replace(event, headless=_is_headless(session))
     if event.type == "prompted":
@@ -116,10 +125,24 @@ def _approved(session: Session, now: float) -> Iterator[Event]:
     if not (keys and session.process_start):
         return
     for child in processes.existing(processes.children(session.pid)):
-        call = processes.environment(child).get("CODEX_TOOL_CALL_ID", "")
+        call = processes.environment(child).get("CODEX_TOOL_CALL_ID") or _call_run_by(child, keys)
         request = session.requests.get(keys.get(call, ""))
         if request and processes.age(child.pid) < now - request.at:
             yield Event("request_closed", now, actor=request.actor, key=keys[call], call=call)
+
+
+def _call_run_by(child: Process, keys: dict[str, str]) -> str:
+    """macOS hides the variables of its own shells, so there a call is known by its command.
+
+    A shell has that as its last argument, until it makes way for a simple command.
+    """
+    words: list[str] = processes.ask(child.cmdline, [])
+    # The shell has taken the quotes off, so the usual ways to put them back are tried.
+    quotings = [dict.fromkeys((shlex.quote(w), f'"{w}"', f"'{w}'", w)) for w in words[1:]]
+    spellings = islice(product(words[:1], *quotings), MOST_SPELLINGS)
+    commands = [*words[-1:], " ".join(words), *map(" ".join, spellings)]
+    its_keys = {key_of_a_command(command) for command in commands}
+    return next((call for call, key in keys.items() if key in its_keys), "")
 
 
 def _failure(session: Session, now: float, patience: float) -> list[Event]:
@@ -143,7 +166,7 @@ def _failure(session: Session, now: float, patience: float) -> list[Event]:
 def _cause(info: object) -> str:
     if isinstance(info, dict):
         status = text(next(iter(info.values()), None), "http_status_code")
-        return causes.of_status(status) or "connection"
+        return cause_of_status(status) or "connection"
     return _CAUSES.get(text(info), "")
 
 
@@ -166,6 +189,12 @@ def _unreported_ending(session: Session, now: float, patience: float) -> list[Ev
     cause = _cause(pick(last.error, "codex_error_info"))
     failed = Event("turn_ended", now, turn=session.turn, kind="failed", cause=cause)
     return [failed] if last.turn == session.turn else []
+
+
+def _is_under_an_editor(session: Session) -> bool:
+    commands = (each.cmdline for each in processes.existing(session.origin.ancestors[:6]))
+    words = [word for command in commands for word in processes.ask(command, [""])[:2]]
+    return any("codex-acp" in word for word in words)
 
 
 def _is_exec(session: Session) -> bool:

@@ -11,17 +11,22 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from agent_notify import __version__
+from agent_notify import __version__, agents
 from agent_notify.agents import hook_lines
-from agent_notify.agents.codex import AGENT, REPORTS_FAILURES
+from agent_notify.agents.codex.transcript import REPORTS_FAILURES
 from agent_notify.agents.edits import HOOKS_ON, Edit, Install, skill
 from agent_notify.agents.programs import program, release_of, spelled
+from agent_notify.agents.settings_files import own_alerts
 from agent_notify.core.checks import Check
 from agent_notify.spool import markers, origin
 
+AGENT = agents.named("codex")
 HOOKS_MOVED = "Other hooks moved up, and Codex trusts by position: trust them again with /hooks."
 HOOKS_CHANGED = "Our hooks have changed, so Codex asks you to trust each changed one again."
-TRUST = "Start Codex and trust them when it says that hooks need review, or with /hooks."
+TRUST = (
+    "Start Codex in a terminal, and trust them when it says that hooks need review, or with /hooks."
+    " An editor never asks, so its sessions are silent until then."
+)
 
 # Codex hashes each handler: any change here makes every user trust that hook again.
 EVENTS: dict[str, dict[str, Any]] = {
@@ -58,10 +63,6 @@ def edits(install: Install) -> list[Edit]:
         Edit("toml_server", folder() / "config.toml", server if "mcp" in install.grant else None),
         skill(folder(), install),
     ]
-
-
-def installed_command(install: Install) -> list[str] | None:
-    return hook_lines.installed_command(folder() / "hooks.json", install)
 
 
 def checks(install: Install, thorough: bool) -> list[Check]:
@@ -179,11 +180,10 @@ def _list_hooks() -> Any:
 def _own_alerts() -> Check:
     path = folder() / "config.toml"
     if _setting("notify"):
-        fix = f"If you get two, delete `notify` from {path}."
-        return Check(AGENT.label, "own alerts", "note", "It also runs your `notify` program.", fix)
+        return own_alerts(
+            AGENT, "It also runs your `notify` program.", f"delete `notify` from {path}"
+        )
     if _setting("tui", "notifications") in (False, []):
         return Check(AGENT.label, "own alerts", "ok", "Switched off.")
-    fix = f"If you get two, set `notifications = false` under [tui] in {path}."
-    return Check(
-        AGENT.label, "own alerts", "note", "It may alert through your terminal as well.", fix
-    )
+    change = f"set `notifications = false` under [tui] in {path}"
+    return own_alerts(AGENT, "It may alert through your terminal as well.", change)

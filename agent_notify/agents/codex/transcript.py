@@ -9,11 +9,12 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from agent_notify.agents import records
 from agent_notify.agents.transcripts import entries_backwards
 from agent_notify.core.session import Session
 from agent_notify.fields import pick, text
-from agent_notify.system import processes
 
+REPORTS_FAILURES = (0, 164, 0)  # The first release with a hook for a failed call to the model.
 _MILESTONES = (b'"task_started"', b'"task_complete"', b'"turn_aborted"')
 
 
@@ -85,8 +86,8 @@ def is_call_running(session: Session, call: str) -> bool | None:
 
 def has_active_goal(session: Session) -> bool:
     """The transcript shows a goal being set, but not its end."""
-    home = next((up.parent for up in _path(session).parents if up.name == "sessions"), None)
-    if not (store := max((home or _home(session)).glob("goals_*.sqlite"), default=None)):
+    above = next((up.parent for up in _path(session).parents if up.name == "sessions"), None)
+    if not (store := max((above or home(session)).glob("goals_*.sqlite"), default=None)):
         return False
     query = "SELECT 1 FROM thread_goals WHERE thread_id = ? AND status = 'active'"
     try:
@@ -99,10 +100,10 @@ def has_active_goal(session: Session) -> bool:
 def _path(session: Session) -> Path:
     """Paths are never stored, so a worker that takes over a session has to look for it."""
     if not session.transcript:
-        found = _home(session).glob(f"sessions/*/*/*/rollout-*-{glob.escape(session.id)}.jsonl")
+        found = home(session).glob(f"sessions/*/*/*/rollout-*-{glob.escape(session.id)}.jsonl")
         session.transcript = str(next(found, os.devnull))
     return Path(session.transcript)
 
 
-def _home(session: Session) -> Path:
-    return Path(processes.environment_of(session).get("CODEX_HOME") or Path.home() / ".codex")
+def home(session: Session) -> Path:
+    return records.folder(session, "CODEX_HOME", ".codex")

@@ -8,6 +8,7 @@ from agent_notify.spool.lean_json import digest
 
 QUESTION, PLAN = "ask_user", "exit_plan_mode"
 WAKE_UP = "<system_notification>"
+TICK = "[Scheduled prompt #"
 _COMMAND = "Run command: "
 
 
@@ -36,7 +37,8 @@ def _meaning(payload: Fields) -> Fields | None:
             return {"type": "session_started"}
         case "userPromptSubmitted":
             is_woken = text(payload, "prompt").startswith(WAKE_UP)
-            return {"type": "resumed" if is_woken else "prompted"}
+            is_a_tick = text(payload, "prompt").startswith(TICK)
+            return {"type": "resumed" if is_woken else "prompted", "unprompted": is_a_tick}
         case "preToolUse" if tool == QUESTION:  # Only this event has its text.
             doubted = {"type": "request_opened", "kind": "question", "reason": "not_asked"}
             return doubted | {"key": tool, "text": text(payload, "toolArgs", "message")}

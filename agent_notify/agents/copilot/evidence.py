@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from agent_notify.agents import causes, process_signs, transcripts
+from agent_notify.agents import evidence, transcripts
+from agent_notify.agents.base import cause_of_status
 from agent_notify.core.events import Event
 from agent_notify.core.session import Session
-from agent_notify.fields import text
+from agent_notify.fields import pick, text
 
 LAST_RETRY = 60.0  # Longer than any pause between Copilot's retries.
 REFUSAL = 1.0  # A request that Copilot refuses by itself is over within this time.
@@ -15,7 +16,9 @@ WAKES_WITHIN = 20.0  # A session goes back to work this soon after its last suba
 
 
 def refine(session: Session, event: Event) -> list[Event]:
-    event = replace(event, headless=process_signs.has_flag(session, "-p", "--prompt"))
+    event = replace(event, headless=evidence.has_flag(session, "-p", "--prompt"))
+    if event.unprompted:
+        session.wakers = ["schedule"]  # `/every` can be typed after the last finish, with no hook.
     if event.type == "request_opened" and event.kind == "approval":
         # A subagent's request looks like any other, so only the transcript can close one safely.
         is_asking = _is_asking(session)
@@ -25,11 +28,14 @@ def refine(session: Session, event: Event) -> list[Event]:
         request = session.requests.get(event.key)
         return [] if request and request.lasting and _is_asking(session) else [event]
     if event.type == "turn_ended":
-        return [*_answers(session, event.at), event]
+        wakers = ["schedule"] if _has_ticks_to_come(session, event.at) else []
+        return [*_answers(session, event.at), replace(event, wakers=wakers)]
     if event.type == "session_ended":
         has_failed = event.reason == "error" and session.began
         failure = [Event("turn_ended", event.at, kind="failed")] if has_failed else []
-        return [*(_ending(session) or failure), process_signs.with_quit(session, event)]
+        if event.reason and not event.certain and evidence.has_flag(session, "--acp"):
+            return _ending(session) or failure  # Under an editor it says this after every turn.
+        return [*(_ending(session) or failure), evidence.with_quit(session, event)]
     return [event]
 
 
@@ -59,9 +65,24 @@ def _ending(session: Session) -> list[Event]:
         at = max(at, session.updated)
         if kind == "abort":
             return [Event("interrupted", at)]
-        cause = causes.of_status(text(entry, "data", "statusCode"))
+        cause = cause_of_status(text(entry, "data", "statusCode"))
         return [Event("turn_ended", at, kind="failed", cause=cause, id=text(entry, "id"))]
     return []
+
+
+def _has_ticks_to_come(session: Session, now: float) -> bool:
+    """A schedule that sets its own pace has another tick only if the model has asked for one."""
+    latest: dict[str, object] = {}
+    for entry in transcripts.entries_backwards(session.transcript, b'"session.schedule_'):
+        if text(entry, "type").startswith("session.schedule_"):
+            latest.setdefault(text(entry, "data", "id"), pick(entry, "data"))
+
+    def will_tick(schedule: object) -> bool:
+        if isinstance(next_run := pick(schedule, "nextRunAt"), int | float):
+            return next_run / 1000 > now
+        return pick(schedule, "recurring") is True and not pick(schedule, "selfPaced")
+
+    return any(map(will_tick, latest.values()))
 
 
 def _is_asking(session: Session) -> bool | None:

@@ -4,13 +4,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from agent_notify import agents
 from agent_notify.agents import hook_lines
-from agent_notify.agents.copilot import AGENT, events
+from agent_notify.agents.copilot import events
 from agent_notify.agents.edits import SERVER, Edit, Install, server_entry, skill
-from agent_notify.agents.settings_files import hooks_switch, setting
+from agent_notify.agents.settings_files import hooks_switch, own_alerts, setting
 from agent_notify.core.checks import Check
 from agent_notify.spool import markers
 
+AGENT = agents.named("copilot")
 AFTER_A_CALL = ("postToolUse", "postToolUseFailure")
 EVENTS = (
     "sessionStart", "userPromptSubmitted", "preToolUse", "notification", *AFTER_A_CALL,
@@ -26,14 +28,10 @@ def edits(install: Install) -> list[Edit]:
     hooks = {"version": 1, "hooks": {event: [_handler(install, event)] for event in EVENTS}}
     server = server_entry(install, type="local", tools=["*"])
     return [
-        Edit("json_file", _hooks_file(), hooks if install.grant else None),
+        Edit("json_file", folder() / "hooks" / f"{SERVER}.json", hooks if install.grant else None),
         Edit("json_server", folder() / "mcp-config.json", server, allows_comments=True),
         skill(folder(), install),
     ]
-
-
-def installed_command(install: Install) -> list[str] | None:
-    return hook_lines.installed_command(_hooks_file(), install, "agentStop")
 
 
 def checks(install: Install, thorough: bool) -> list[Check]:
@@ -43,13 +41,9 @@ def checks(install: Install, thorough: bool) -> list[Check]:
     found = [hooks_switch(AGENT, files, "disableAllHooks")]
     for key in ("notifications", "terminalNotifications") if thorough else ():
         if setting(settings, key) is True:
-            fix = f"If you get two, set {key} to false in {settings}."
-            found.append(Check(AGENT.label, "own alerts", "note", "It sends its own too.", fix))
+            change = f"set {key} to false in {settings}"
+            found.append(own_alerts(AGENT, "It sends its own too.", change))
     return found
-
-
-def _hooks_file() -> Path:
-    return folder() / "hooks" / f"{SERVER}.json"
 
 
 def _handler(install: Install, event: str) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Cursor's hook payloads. None tells of an approval, a question or a plan."""
 
+import re
+
 from agent_notify.agents.base import Fields, Foreign, Malformed
 from agent_notify.fields import text
 
@@ -13,8 +15,15 @@ def reduce(payload: Fields) -> Fields | None:
         return None
     return _meaning(payload) | {
         "session": text(payload, "conversation_id") or text(payload, "session_id"),
-        "cwd": text(payload, "workspace_roots", 0),
+        "cwd": _as_path(text(payload, "workspace_roots", 0)),
     }
+
+
+def _as_path(root: str) -> str:
+    """On Windows a root is the path of a URI, such as /c:/Users/me."""
+    if not re.match(r"/[A-Za-z]:(/|\Z)", root):
+        return root
+    return f"{root[1].upper()}:/{root[4:]}".replace("/", "\\")
 
 
 def _meaning(payload: Fields) -> Fields:

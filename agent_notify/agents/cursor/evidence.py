@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from agent_notify.agents import process_signs
+from agent_notify.agents import evidence
 from agent_notify.core.events import Event
 from agent_notify.core.session import Session
 
@@ -10,7 +10,7 @@ _KINDS = {"completed": "finished", "error": "failed"}
 
 
 def refine(session: Session, event: Event) -> list[Event]:
-    is_headless = session.headless or process_signs.has_flag(session, "-p", "--print")
+    is_headless = session.headless or evidence.has_flag(session, "-p", "--print")
     event = replace(event, headless=is_headless)
     kind = _KINDS.get(event.reason) if event.type == "session_ended" else None
     if kind and is_headless and not session.wait:

@@ -4,11 +4,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from agent_notify import agents
 from agent_notify.agents import hook_lines
-from agent_notify.agents.cursor import AGENT
 from agent_notify.agents.edits import Edit, Install, server_entry
 from agent_notify.core.checks import Check
 
+AGENT = agents.named("cursor")
 # One name that Cursor does not know would void the whole file.
 EVENTS = ("sessionStart", "beforeSubmitPrompt", "stop", "sessionEnd")
 
@@ -23,10 +24,6 @@ def edits(install: Install) -> list[Edit]:
         Edit("flat_hooks", folder() / "hooks.json", hooks, allows_comments=True),
         Edit("json_server", folder() / "mcp.json", server_entry(install), allows_comments=True),
     ]
-
-
-def installed_command(install: Install) -> list[str] | None:
-    return hook_lines.installed_command(folder() / "hooks.json", install, "stop")
 
 
 def checks(install: Install, thorough: bool) -> list[Check]:

@@ -5,15 +5,16 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from agent_notify import agents
 from agent_notify.agents import hook_lines
 from agent_notify.agents.edits import HOOKS_ON, SERVER, Edit, Install, server_entry, skill
-from agent_notify.agents.gemini import AGENT
 from agent_notify.agents.gemini.events import QUESTION
-from agent_notify.agents.settings_files import hooks_switch, setting
+from agent_notify.agents.settings_files import hooks_switch, own_alerts, setting
 from agent_notify.core.checks import Check
 from agent_notify.fields import items
 from agent_notify.spool import markers
 
+AGENT = agents.named("gemini")
 EVENTS = (
     "SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "AfterAgent",
     "SessionEnd",
@@ -30,14 +31,10 @@ def edits(install: Install) -> list[Edit]:
         about["mcpServers"] = {SERVER: server}
     hooks = {"hooks": {event: [_group(install, event)] for event in EVENTS}}
     return [
-        Edit("json_file", _hooks_file(), hooks if install.grant else None),
+        Edit("json_file", _extension() / "hooks" / "hooks.json", hooks if install.grant else None),
         Edit("json_file", _extension() / "gemini-extension.json", about if install.grant else None),
         skill(_extension(), install),
     ]
-
-
-def installed_command(install: Install) -> list[str] | None:
-    return hook_lines.installed_command(_hooks_file(), install, "AfterAgent")
 
 
 def checks(install: Install, thorough: bool) -> list[Check]:
@@ -48,10 +45,6 @@ def checks(install: Install, thorough: bool) -> list[Check]:
 
 def _extension() -> Path:
     return folder() / "extensions" / SERVER
-
-
-def _hooks_file() -> Path:
-    return _extension() / "hooks" / "hooks.json"
 
 
 def _group(install: Install, event: str) -> dict[str, Any]:
@@ -71,6 +64,11 @@ def _disabled(files: list[Path]) -> Check | None:
         if SERVER in items(setting(path, "hooksConfig", "disabled")):
             fix = f"Take {SERVER} out of hooksConfig.disabled in {path}."
             return Check(AGENT.label, HOOKS_ON, "broken", "Our hooks are switched off.", fix)
+    for path in files:
+        if items(setting(path, "security", "allowedExtensions")):
+            detail = "security.allowedExtensions keeps our extension out, whatever it lists."
+            fix = f"Delete that setting from {path}."
+            return Check(AGENT.label, "extension", "broken", detail, fix)
     rules = items(setting(folder() / "extensions/extension-enablement.json", SERVER, "overrides"))
     if any(str(rule).startswith("!") for rule in rules):
         detail = "Our extension is switched off, in some folders or in all."
@@ -82,7 +80,6 @@ def _disabled(files: list[Path]) -> Check | None:
 def _own_alerts(files: list[Path]) -> list[Check]:
     for path in files:
         if setting(path, "general", "enableNotifications") is True:
-            fix = f"If you get two, set general.enableNotifications to false in {path}."
-            detail = "It alerts through your terminal too."
-            return [Check(AGENT.label, "own alerts", "note", detail, fix)]
+            change = f"set general.enableNotifications to false in {path}"
+            return [own_alerts(AGENT, "It alerts through your terminal too.", change)]
     return []

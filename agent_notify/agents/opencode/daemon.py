@@ -1,4 +1,4 @@
-"""OpenCode's servers, and the terminals that are their clients."""
+"""The servers of OpenCode and Kilo, and the terminals that are their clients."""
 
 from itertools import pairwise
 
@@ -6,7 +6,7 @@ from psutil import Process
 
 from agent_notify.system import processes
 
-ADVICE = "`opencode --standalone` avoids that."
+ADVICE = "A session that is not attached to a server (`opencode --standalone`) avoids that."
 # A process with one of these arguments is no client of a server.
 _APART = {"serve", "web", "acp", "--standalone"}
 
@@ -16,7 +16,8 @@ def is_daemon(arguments: list[str]) -> bool:
 
 
 def clients(daemon: Process) -> list[Process]:
-    everyone = {process: processes.arguments(process) for process in processes.named("opencode")}
+    program = "kilo" if processes.name(daemon).startswith("kilo") else "opencode"
+    everyone = {process: processes.arguments(process) for process in processes.named(program)}
     found = [process for process, arguments in everyone.items() if _APART.isdisjoint(arguments)]
     if "--service" in processes.arguments(daemon):
         # V1 has the same name, and never joins V2's service.

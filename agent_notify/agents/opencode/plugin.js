@@ -26,6 +26,8 @@ const shared = (globalThis[Symbol.for("agent-notify")] ??= {
   queue: Promise.resolve(),
   clock: 0,
 })
+shared.calls ??= new Map() // id of a session -> its running tool calls, if answers are taken
+shared.wakeups ??= new Map() // id of a session of Kilo's -> { pending, hasFired }
 const headless = process.argv.slice(1, 3).includes("run")
 
 function within(ms, promise) {
@@ -97,17 +99,25 @@ function tell(host, id, event, details) {
   shared.queue = shared.queue.then(send).catch(() => {})
 }
 
-// Waits for the worker to bring an answer, as hook/asker.py describes. Resolves to its address.
-function listenForAnswer(offer, take) {
+// Waits for the worker to bring an answer, as hook/answer_listener.py describes. Resolves to its address.
+function listenForAnswer(request, take) {
   const [password, proof] = [0, 1].map(() => randomBytes(16).toString("hex"))
+  const fits = Buffer.byteLength(JSON.stringify(request)) <= 500_000
+  const said = JSON.stringify({ proof, request: fits ? request : null, is_whole: false })
+  const takeLine = async (line) => {
+    const [, choice, denial] = line.match(/^(\w+) ?(.*)/)
+    return take(choice, denial && JSON.parse(denial))
+  }
   const server = net.createServer((worker) => {
     worker.on("error", () => {}).unref()
     worker.once("data", (first) => {
       if (`${first}` !== `${password}\n`) return worker.destroy()
       server.close()
-      worker.write(`${JSON.stringify({ proof, ...offer, text: offer.text.slice(0, 20000) })}\n`)
-      worker.once("data", async (choice) => {
-        worker.end(`${await take(`${choice}`.trim()).catch(() => "too_late")}\n`)
+      worker.write(`${said}\n`)
+      let line = ""
+      worker.on("data", async (chunk) => {
+        line += chunk
+        if (line.endsWith("\n")) worker.end(`${await takeLine(line).catch(() => "too_late")}\n`)
       })
     })
   })
@@ -119,7 +129,8 @@ function listenForAnswer(offer, take) {
   })
 }
 
-// Tells of a request. `answerable` gives its offer and what takes the choice, or else nothing.
+// Tells of a request. `answerable` gives what agents/opencode/offers.py reads of it and
+// what takes the choice, or else nothing.
 function ask(host, id, kind, details, answerable) {
   const withAsker = async () => {
     const found = INSTALL.answer && !headless && answerable()
@@ -128,39 +139,44 @@ function ask(host, id, kind, details, answerable) {
   tell(host, id, kind, withAsker().catch(() => details))
 }
 
-function noteInput(turn, call, input) {
-  if (INSTALL.answer && input) (turn.inputs ??= new Map()).set(call, input)
+// The hooks that run before a tool are in time for its request, and the events about it are not.
+// `input` is a function, since another plugin's hook may yet change what the tool is given.
+function noteCall(id, call) {
+  shared.calls.set(id, [...(shared.calls.get(id) ?? []).slice(-200), call])
+}
+
+function forgetCall(id, callID, tool, input) {
+  const calls = shared.calls.get(id) ?? []
+  const isThatCall = (call) =>
+    call.callID === callID && call.tool === tool && JSON.stringify(call.input()) === JSON.stringify(input)
+  const index = calls.findIndex(isThatCall)
+  if (index >= 0) calls.splice(index, 1)
 }
 
 function answerableApproval(host, id, data) {
-  // The request itself has only patterns, which leave out much of what the call would do.
-  const input = shared.turns.get(id)?.inputs?.get(data.tool?.callID ?? data.source?.id)
-  const { command, description, ...rest } = input ?? data.metadata ?? {}
-  const name = data.permission ?? data.action
-  const isCommand = ["bash", "shell"].includes(name) && typeof command === "string"
-  const more = Object.keys(rest).length ? JSON.stringify(rest) : ""
-  const whole = JSON.stringify({ for: data.patterns ?? data.resources, ...(input ?? data.metadata) })
-  const text = isCommand ? `${name}${more}: ${command}` : `${name}: ${whole}`
-  const offer = { text, is_whole: isCommand || !!input, denies_all: true }
-  const take = async (choice) => {
+  const { callID = data.source?.id, messageID = data.source?.messageID } = data.tool ?? {}
+  const calls = (shared.calls.get(id) ?? [])
+    .filter((call) => call.callID === callID && (call.messageID ?? messageID) === messageID)
+    .map(({ tool, input }) => ({ tool, input: input() }))
+  const directory = shared.sessions.get(id)?.directory ?? host.directory
+  const take = async (choice, message) => {
     if (!shared.asked.has(data.id) || !shared.turns.has(id)) return "too_late"
     const hasOthers = [...shared.asked].some(([other, whose]) => whose === id && other !== data.id)
     if (choice !== "approve" && (choice !== "deny" || hasOthers)) return "failed"
-    const denial = { reply: "reject", message: "The user denied this request." }
-    await host.permit(id, data.id, choice === "approve" ? { reply: "once" } : denial)
+    await host.permit(id, data.id, choice === "approve" ? { reply: "once" } : { reply: "reject", message })
     return "answered"
   }
-  return [offer, take]
+  return [{ asked: data, calls, directory }, take]
 }
 
-function answerableQuestion(count, text, options, choose) {
+function answerableQuestion(count, request, options, choose) {
   if (count !== 1 || !options?.length || !choose) return
   const take = async (choice) => {
     if (!options[choice - 1]) return "failed"
     await choose(options[choice - 1])
     return "answered"
   }
-  return [{ text: `${text}`, options: options.map(({ label }) => label) }, take]
+  return [request, take]
 }
 
 // V2 lets a plugin answer no form, and only its shared service has an address to send one to.
@@ -181,29 +197,31 @@ function askApproval(host, id, data) {
 }
 
 function askQuestion(host, id, data) {
-  const { question, options, multiple } = data.questions?.[0] ?? {}
-  const choose = !multiple && ((option) => host.choose(data.id, option.label))
-  const answerable = () => answerableQuestion(data.questions.length, question, options, choose)
-  ask(host, id, "question", { id: data.id, text: question }, answerable)
+  const question = data.questions?.[0] ?? {}
+  const choose = !question.multiple && ((option) => host.choose(data.id, option.label))
+  const answerable = () => answerableQuestion(data.questions.length, { question }, question.options, choose)
+  ask(host, id, "question", { id: data.id, text: question.question }, answerable)
 }
 
 function askForm(host, id, form) {
-  const { description, options, type } = form.fields?.[0] ?? {}
-  const isAnswerable = type === "string" && process.argv.includes("--service")
+  const field = form.fields?.[0] ?? {}
+  const isAnswerable = field.type === "string" && process.argv.includes("--service")
   const choose = isAnswerable && ((option) => replyToForm(id, form, option))
-  const answerable = () => answerableQuestion(form.fields.length, description, options, choose)
-  ask(host, id, "question", { id: form.id, text: description }, answerable)
+  const answerable = () => answerableQuestion(form.fields.length, { field }, field.options, choose)
+  ask(host, id, "question", { id: form.id, text: field.description }, answerable)
 }
 
 function begin(host, id) {
-  if (!shared.turns.has(id)) tell(host, id, "busy")
+  if (!shared.turns.has(id)) tell(host, id, "busy", { isTick: shared.wakeups.get(id)?.hasFired })
   shared.turns.set(id, { ...shared.turns.get(id), error: undefined })
 }
 
 function end(host, id, event, details) {
   shared.turns.delete(id)
+  shared.calls.delete(id)
+  if (shared.wakeups.has(id)) noteWakeups(id, { hasFired: false })
   for (const [request, whose] of shared.asked) if (whose === id) shared.asked.delete(request)
-  tell(host, id, event, details)
+  tell(host, id, event, { ...details, willWake: shared.wakeups.get(id)?.pending > 0 })
 }
 
 // V1's idle means "not busy": it also follows an abort, a refusal, a compaction and a shell command.
@@ -230,6 +248,15 @@ function noteKiloTool(host, id, turn, { tool, state, messageID }) {
     turn.plan = messageID
     tell(host, id, "plan", { id: `plan:${messageID}` })
   }
+}
+
+const noteWakeups = (id, news) =>
+  forgetOldest(shared.wakeups.set(id, { ...shared.wakeups.get(id), ...news }))
+
+function noteKiloPart(host, id, turn, part) {
+  if (part.type !== "text") return noteKiloTool(host, id, turn, part)
+  // A prompt is published before its turn begins.
+  if (!shared.turns.has(id)) noteWakeups(id, { hasFired: part.text.startsWith("[scheduled wakeup]") })
 }
 
 function noteMessage(host, id, turn, message) {
@@ -281,14 +308,17 @@ function handle(host, event) {
     case "message.updated":
       return data.info.role === "assistant" && !data.info.summary && noteMessage(host, id, turn, data.info)
     case "message.part.updated":
-      noteInput(turn, data.part.callID, data.part.state?.status === "running" && data.part.state.input)
-      return AGENT === "kilo" && noteKiloTool(host, id, turn, data.part)
+      // No hook runs after a call that failed.
+      if (data.part.state?.status === "error") {
+        forgetCall(id, data.part.callID, data.part.tool, data.part.state.input)
+      }
+      return AGENT === "kilo" && noteKiloPart(host, id, turn, data.part)
+    case "session.wakeup":
+      return noteWakeups(id, { pending: data.pending })
 
     // V2
     case "session.execution.started":
       return begin(host, id)
-    case "session.tool.called":
-      return noteInput(turn, data.id, data.input)
     case "session.compaction.started":
       return (turn.compacted = true)
     case "session.step.started":
@@ -375,8 +405,22 @@ function hooksV1(host) {
       parts.push({ id: `${id}m`, messageID, sessionID, type: "text", text, synthetic: true })
     },
   }
-  const hooks = Object.entries({ ...(INSTALL.mcp && mcp), ...(INSTALL.inbox && inbox) })
-  return Object.fromEntries(hooks.map(([name, hook]) => [name, safely(hook)]))
+  const answer = {
+    "tool.execute.before": ({ tool, sessionID, callID }, call) =>
+      noteCall(sessionID, { tool, callID, input: () => call.args }),
+    "tool.execute.after": ({ tool, sessionID, callID, args }) => forgetCall(sessionID, callID, tool, args),
+  }
+  const hooks = {}
+  for (const [feature, own] of Object.entries({ mcp, inbox, answer })) {
+    for (const [name, hook] of Object.entries(INSTALL[feature] ? own : {})) {
+      const earlier = hooks[name]
+      hooks[name] = async (...args) => {
+        await earlier?.(...args)
+        await safely(hook)(...args)
+      }
+    }
+  }
+  return hooks
 }
 
 // V2 would send a one-shot run's first request before the server's tools are listed.
@@ -389,7 +433,18 @@ async function toolsListed(ctx) {
   }
 }
 
+async function followCallsV2(ctx) {
+  const before = (call) => {
+    const { tool, id: callID, messageID } = call
+    noteCall(call.sessionID, { tool, callID, messageID, input: () => call.input })
+  }
+  const after = ({ tool, sessionID, id, input }) => forgetCall(sessionID, id, tool, input)
+  await ctx.tool.hook("execute.before", safely(before))
+  await ctx.tool.hook("execute.after", safely(after))
+}
+
 async function hookV2(host, ctx) {
+  if (INSTALL.answer) await safely(followCallsV2)(ctx)
   if (!INSTALL.mcp) return
   const server = { ...mcpServer(), codemode: false }
   await ctx.mcp.transform((servers) => servers.get(SERVER) || servers.set(SERVER, server))

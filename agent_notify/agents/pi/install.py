@@ -3,12 +3,13 @@
 import os
 from pathlib import Path
 
+from agent_notify import agents
 from agent_notify.agents import plugin_files
 from agent_notify.agents.edits import HOOKS_ON, Edit, Install, skill
-from agent_notify.agents.pi import AGENT
 from agent_notify.agents.programs import program, release_of, spelled
 from agent_notify.core.checks import Check
 
+AGENT = agents.named("pi")
 REPORTS_FINISHES, REPORTS_DIALOGS = (0, 80, 4), (0, 84, 4)
 
 
@@ -17,12 +18,10 @@ def folder() -> Path:
 
 
 def edits(install: Install) -> list[Edit]:
-    extension = plugin_files.edit(_extension_path(), "pi/extension.js", install)
+    extension = plugin_files.edit(
+        folder() / "extensions" / "agent-notify.js", "pi/extension.js", install
+    )
     return [extension, skill(folder(), install)]
-
-
-def installed_command(install: Install) -> list[str] | None:
-    return plugin_files.installed_command(_extension_path(), install)
 
 
 def checks(install: Install, thorough: bool) -> list[Check]:
@@ -36,7 +35,3 @@ def checks(install: Install, thorough: bool) -> list[Check]:
         return [Check(AGENT.label, HOOKS_ON, "broken", detail, fix)]
     detail = f"Release {spelled(release)} does not say when a dialog is open."
     return [Check(AGENT.label, "version", "note", detail, fix)]
-
-
-def _extension_path() -> Path:
-    return folder() / "extensions" / "agent-notify.js"

@@ -1,5 +1,1 @@
 """Qwen Code."""
-
-from agent_notify.agents.base import Agent
-
-AGENT = Agent("qwen", "Qwen Code")

@@ -1,16 +1,10 @@
 """Qwen Code's hook payloads. They have Claude Code's names, with another order and meaning."""
 
-from agent_notify.agents.base import Fields, Malformed
+from agent_notify.agents.base import CAUSES, Fields, Malformed
 from agent_notify.fields import items, text
 from agent_notify.spool.lean_json import digest
 
 _KINDS = {"ask_user_question": "question", "exit_plan_mode": "plan"}
-_CAUSES = {
-    "authentication_failed": "authentication",
-    "billing_error": "usage limit",
-    "rate_limit": "rate limit",
-    "server_error": "server error",
-}
 
 
 def reduce(payload: Fields) -> Fields | None:
@@ -41,9 +35,11 @@ def _meaning(payload: Fields) -> Fields | None:
         case "Stop":
             subagents = [t for t in items(payload, "background_tasks") if text(t, "agent_type")]
             will_wake = any(text(each, "status") == "running" for each in subagents)
-            return {**ending, "kind": "finished", "reason": "background_work" if will_wake else ""}
+            reason = "background_work" if will_wake else ""
+            wakers = ["schedule"] if items(payload, "crons") else []
+            return {**ending, "kind": "finished", "reason": reason, "wakers": wakers}
         case "StopFailure":  # A retry has no hook, so each failure is a wait of its own.
-            cause = _CAUSES.get(text(payload, "error"))
+            cause = CAUSES.get(text(payload, "error"))
             return {**ending, "kind": "failed", "cause": cause, "alone": True}
         case "SessionEnd":
             is_cleared = payload.get("reason") == "clear"

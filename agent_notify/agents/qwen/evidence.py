@@ -2,32 +2,51 @@
 
 from dataclasses import replace
 
-from agent_notify.agents import causes, process_signs, transcripts
+from agent_notify.agents import evidence, transcripts
+from agent_notify.agents.base import cause_of_status
 from agent_notify.core.events import Event
 from agent_notify.core.session import Session
 from agent_notify.fields import pick, text
-from agent_notify.system.processes import GONE
 
 API_ERROR = "qwen-code.api_error"
 
 
 def refine(session: Session, event: Event) -> list[Event]:
-    event = replace(event, headless=process_signs.has_flag(session, "-p", "--prompt"))
+    event = replace(event, headless=evidence.has_flag(session, "-p", "--prompt"))
     if event.type == "agent_idle" and session.began and not session.paused:
         # It is dated back, since the failure that it can belong to may be heard of after it.
         return [Event("interrupted", session.updated)]
+    if event.wakers and _is_a_tick(session):
+        return [Event("resumed", event.at, unprompted=True), event]
     if event.type == "session_ended":
-        return [*_failure(session, event), process_signs.with_quit(session, event)]
+        return [*_failure(session, event), evidence.with_quit(session, event)]
     return [event]
 
 
 def observe(session: Session, now: float) -> list[Event]:
-    return []
+    """Under an editor no hook follows a denial or a stop. Either ends the turn."""
+    if not (session.requests and evidence.has_flag(session, "--acp", "--experimental-acp")):
+        return []
+    asked_at = max(request.at for request in session.requests.values())
+    last = next(transcripts.recent_entries(session.transcript, b'"tool_result"'), None)
+    is_cancelled = text(last, "toolCallResult", "status") == "cancelled"
+    at = transcripts.time_of(last)
+    return (
+        [Event("interrupted", max(at, session.updated))] if is_cancelled and at > asked_at else []
+    )
 
 
 def is_in_doubt(session: Session) -> bool:
-    """Only the exit of its process shows that a headless run has failed."""
-    return bool(session.began and (session.headless or session.process_start == GONE))
+    """Only the exit of its process shows that a headless run has failed.
+
+    Every turn is watched, since a prompt can also be a bare argument, which no flag marks.
+    """
+    return bool(session.began and session.process_start)
+
+
+def _is_a_tick(session: Session) -> bool:
+    """No hook begins a scheduled turn. Nor does one begin the retry of a turn that failed."""
+    return bool(session.wakers) and session.began is None and session.state != "failed"
 
 
 def _failure(session: Session, ending: Event) -> list[Event]:
@@ -38,5 +57,5 @@ def _failure(session: Session, ending: Event) -> list[Event]:
     error = pick(last, "systemPayload", "uiEvent")
     if text(error, "event.name") != API_ERROR:
         return []
-    cause = causes.of_status(text(error, "status_code"))
+    cause = cause_of_status(text(error, "status_code"))
     return [Event("turn_ended", ending.at, kind="failed", cause=cause)]

@@ -5,13 +5,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from agent_notify import agents
 from agent_notify.agents import hook_lines
 from agent_notify.agents.edits import Edit, Install, server_entry, skill
-from agent_notify.agents.qwen import AGENT
-from agent_notify.agents.settings_files import hooks_switch, setting
+from agent_notify.agents.settings_files import hooks_switch, own_alerts, setting
 from agent_notify.core.checks import Check
 from agent_notify.spool import markers
 
+AGENT = agents.named("qwen")
 WHILE_ASKING = ("PreToolUse", "PostToolBatch")
 EVENTS = (
     "SessionStart", "UserPromptSubmit", "PermissionRequest", "Notification", *WHILE_ASKING, "Stop",
@@ -32,16 +33,12 @@ def edits(install: Install) -> list[Edit]:
     ]
 
 
-def installed_command(install: Install) -> list[str] | None:
-    return hook_lines.installed_command(_settings(), install)
-
-
 def checks(install: Install, thorough: bool) -> list[Check]:
     files = [Path(".qwen/settings.json").absolute(), _settings()]
     found = [hooks_switch(AGENT, files, "disableAllHooks")]
     if thorough and setting(_settings(), "general", "terminalBell") is not False:
-        fix = f"If you get two, set general.terminalBell to false in {_settings()}."
-        found.append(Check(AGENT.label, "own alerts", "note", "It rings your terminal too.", fix))
+        change = f"set general.terminalBell to false in {_settings()}"
+        found.append(own_alerts(AGENT, "It rings your terminal too.", change))
     return found
 
 
@@ -51,13 +48,13 @@ def _settings() -> Path:
 
 def _handler(install: Install, event: str) -> dict[str, Any]:
     # Every release reads a time limit of 1000 or more as milliseconds.
-    handler = {"type": "command", "command": _line(install, event), "timeout": 10_000}
-    return handler | {"shell": "powershell"} if sys.platform == "win32" else handler
+    return {"type": "command", "command": _line(install, event), "timeout": 10_000}
 
 
 def _line(install: Install, event: str) -> str:
     if sys.platform == "win32":
-        return hook_lines.powershell_line_that_cannot_fail(install)
+        # Asked for PowerShell, Qwen loads the user's profile. Otherwise its shell is not known.
+        return hook_lines.line_for_any_windows_shell(install)
     if event == "UserPromptSubmit":
         return hook_lines.line_that_skips(install, "prompt", "", unless=markers.TOOL_CALLS)
     return hook_lines.line(install, only_if=(markers.TOOL_CALLS,) if event in WHILE_ASKING else ())

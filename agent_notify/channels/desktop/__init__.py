@@ -16,11 +16,12 @@ __all__ = ["Backend", "OnReaction", "Reaction", "connect", "register", "unregist
 def connect(state: Path, on_reaction: OnReaction) -> Backend:
     """This system's backend. Making it does not block."""
     if sys.platform == "win32":
+        from agent_notify.channels.desktop.windows.fallback import Fallback
         from agent_notify.channels.desktop.windows.native import Windows
 
-        return Chain(Windows(state))
+        return Chain(Windows(state), Fallback(on_reaction))
     if sys.platform == "darwin":
-        return Chain(*_on_macos(state, on_reaction))
+        return Chain(*_on_macos(state))
     return Chain(*_on_linux(on_reaction))
 
 
@@ -53,12 +54,12 @@ def _on_linux(on_reaction: OnReaction) -> Iterator[Backend]:
         yield Linux(address, on_reaction)
 
 
-def _on_macos(state: Path, on_reaction: OnReaction) -> Iterator[Backend]:
+def _on_macos(state: Path) -> Iterator[Backend]:
     from agent_notify.channels.desktop.macos import osascript, terminal_notifier
 
     # These come first, as only their banners can be clicked.
-    yield terminal_notifier.TerminalNotifier(state, on_reaction, is_our_copy=True)
-    yield terminal_notifier.TerminalNotifier(state, on_reaction, is_our_copy=False)
+    yield terminal_notifier.TerminalNotifier(state, is_our_copy=True)
+    yield terminal_notifier.TerminalNotifier(state, is_our_copy=False)
     if getattr(sys, "_framework", ""):  # Only a framework build of Python runs from a bundle.
         from agent_notify.channels.desktop.macos.bundle import Bundle
 
@@ -69,6 +70,7 @@ def _on_macos(state: Path, on_reaction: OnReaction) -> Iterator[Backend]:
 def _register_on_macos(state: Path, dry_run: bool) -> list[str]:
     from agent_notify.channels.desktop.macos import app, osascript
 
+    is_first = not app.path(state).exists()
     failure = "" if dry_run else app.install(state)
     if not (app.path(state).exists() or app.find_terminal_notifier()):
         return [
@@ -82,7 +84,7 @@ def _register_on_macos(state: Path, dry_run: bool) -> list[str]:
         " screen, choose the style Alerts in System Settings > Notifications."
     )
     if not failure:
-        return [allow]
+        return [allow] if is_first else []
     return [
         allow,
         "Banners have terminal-notifier's name, and a click cannot select a tab, because"

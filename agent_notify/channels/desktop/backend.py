@@ -16,16 +16,17 @@ REFUSED = Outcome("rejected", "refused", "The desktop refused the banner.")
 NO_ANSWER = Outcome(
     "unknown", "no_answer", "The desktop did not confirm the banner. It may still appear."
 )
-
-# A handle ends with this if its banner goes when the process that posted it does.
-TIED = " tied"
+NOT_WITHDRAWN = Outcome("unknown", "no_answer", "The desktop did not confirm it.")
 
 
 class Reaction(NamedTuple):
-    """The user clicked a banner, closed it by hand, or pressed one of its buttons."""
+    """The user clicked a banner, closed it by hand, or pressed one of its buttons.
+
+    Or else every banner was "lost", since the daemon or the bus has gone.
+    """
 
     token: str  # The banner's, or the button's.
-    what: Literal["clicked", "closed", "pressed"]
+    what: Literal["clicked", "closed", "pressed", "lost"]
     activation: str = ""  # With this token from the click, Wayland lets a window be raised.
 
 
@@ -44,8 +45,12 @@ class Backend(Protocol):
     async def show(self, alert: Alert, clickable: bool) -> Outcome:
         """Post a silent banner, after `ready`. Any later process can withdraw it by its handle."""
 
-    async def withdraw(self, handle: str) -> None:
-        """Take the banner down. A handle starts with its backend's name; others are ignored."""
+    async def withdraw(self, handle: str) -> bool:
+        """Return False if it may still be up. A handle that another backend gave is ignored."""
+
+    async def is_gone(self, handle: str) -> bool:
+        """Whether the banner is known to have gone with whatever showed it. Ask after `ready`."""
+        return False
 
     async def checks(self) -> list[Check]:
         """What `doctor` says of a backend that is ready."""
@@ -77,7 +82,7 @@ def broken(refusal: Outcome) -> Check:
     """A rejection as a line of `doctor`."""
     cause, _, fix = refusal.explanation.partition(". ")
     name = "permission" if refusal.reason == "not_authorised" else "daemon"
-    return Check("desktop", name, "broken", cause, fix)
+    return Check("desktop", name, "broken", f"{cause.removesuffix('.')}.", fix)
 
 
 def click_command(state: Path) -> list[str]:

@@ -35,9 +35,11 @@ class Chain(Backend):
             return refusal or outcome
         return await self.show(alert, clickable)
 
-    async def withdraw(self, handle: str) -> None:
-        for backend in self._backends:
-            await backend.withdraw(handle)
+    async def withdraw(self, handle: str) -> bool:
+        return all([await backend.withdraw(handle) for backend in self._backends])
+
+    async def is_gone(self, handle: str) -> bool:
+        return self._chosen is not None and await self._chosen.is_gone(handle)
 
     def handle_for(self, alert: Alert) -> str:
         return self._chosen.handle_for(alert) if self._chosen else ""

@@ -5,11 +5,12 @@ import sys
 
 from agent_notify import terminals
 from agent_notify.channels.base import Channel, Claim
-from agent_notify.channels.desktop.backend import NO_DESKTOP, broken
+from agent_notify.channels.desktop import escapes, sound
+from agent_notify.channels.desktop.backend import NO_DESKTOP, NOT_WITHDRAWN, broken
 from agent_notify.channels.desktop.banners import Banners
 from agent_notify.core.checks import Check
 from agent_notify.core.events import KINDS
-from agent_notify.core.notices import Alert, Outcome
+from agent_notify.core.notices import WITHDRAWN, Alert, Outcome, Showing
 from agent_notify.core.offers import APPROVE
 from agent_notify.core.policy import ChannelRules
 from agent_notify.core.settings import Desktop
@@ -49,11 +50,12 @@ class DesktopChannel(Channel):
         is_terminal_first = await self._is_terminal_first(outlets)
         if is_terminal_first:
             outcome = await self._write_escape(alert, outlets, claim)
+            if not outlets[0].over_ssh:
+                self._play_sound(alert, outcome, terminal)
             if not outcome or outcome.status != "rejected":
                 return outcome
         outcome = await self._banners.show(alert, claim)
-        if outcome and outcome.status == "submitted" and self._settings.sound:
-            self._banners.play(self._sound(alert.kind, terminal))
+        self._play_sound(alert, outcome, terminal)
         if not outcome or outcome.status != "rejected":
             return outcome
         if outcome.reason == "unresponsive" and alert.kind in KINDS:
@@ -69,8 +71,13 @@ class DesktopChannel(Channel):
             return DETACHED
         return outcome
 
-    async def withdraw(self, handle: str) -> None:
-        await self._banners.backend.withdraw(handle)
+    async def withdraw(self, handle: str) -> Outcome:
+        return WITHDRAWN if await self._banners.backend.withdraw(handle) else NOT_WITHDRAWN
+
+    async def is_showing(self, handle: str) -> Showing:
+        if refusal := await self._banners.ready():
+            return "no_answer" if refusal.retry_after is not None else "there"
+        return "gone" if await self._banners.backend.is_gone(handle) else "there"
 
     async def can_navigate(self, terminal: Terminal) -> bool:
         def is_in_reach() -> bool:
@@ -80,9 +87,11 @@ class DesktopChannel(Channel):
             return False
         return await self._banners.backend.can_click()
 
-    def checks(self) -> list[Check]:
-        from agent_notify.channels.desktop import sound
+    def has_buttons(self) -> bool:
+        # On macOS all banners share one set of buttons, so a press could reach another session.
+        return sys.platform != "darwin"
 
+    def checks(self) -> list[Check]:
         return [*asyncio.run(self._checks()), *sound.checks(self._settings)]
 
     async def _checks(self) -> list[Check]:
@@ -90,7 +99,7 @@ class DesktopChannel(Channel):
         try:
             refusal = await backend.ready()
             if refusal is NO_DESKTOP:
-                detail = "no desktop here: alerts use the terminal"
+                detail = "There is no desktop here, so alerts use the terminal."
                 return [Check("desktop", "backend", "note", detail)]
             found = Check("desktop", "backend", "ok", backend.name)
             return [found, broken(refusal)] if refusal else [found, *await backend.checks()]
@@ -105,21 +114,20 @@ class DesktopChannel(Channel):
             return True
         if not await self._banners.backend.is_last_resort():
             return False
-        from agent_notify.channels.desktop import escapes
-
         return escapes.shows_banners(outlets, self._settings.terminal)
 
     async def _write_escape(
         self, alert: Alert, outlets: list[Terminal], claim: Claim
     ) -> Outcome | None:
-        from agent_notify.channels.desktop import escapes
-
         if not claim(""):
             return None
         return await in_thread(escapes.deliver, outlets, alert, self._settings.terminal)
 
-    async def _sound(self, kind: str, terminal: Terminal) -> None:
-        from agent_notify.channels.desktop import sound
+    def _play_sound(self, alert: Alert, outcome: Outcome | None, terminal: Terminal) -> None:
+        is_shown = outcome is not None and outcome.status == "submitted"
+        if is_shown and self._settings.sound and not alert.is_silent:
+            self._banners.play(self._sound(alert.kind, terminal))
 
+    async def _sound(self, kind: str, terminal: Terminal) -> None:
         if not (await in_thread(presence.probe, terminal.env)).do_not_disturb:
             await sound.play(self._settings, kind)

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 
+from agent_notify import terminals
 from agent_notify.core.notices import Alert, Outcome
 from agent_notify.core.terminal import Terminal
 from agent_notify.text import clean, shorten
@@ -15,7 +16,7 @@ _BELL = b"\a"
 _PATIENCE = 0.5
 # A word in a terminal's name says which escape it takes. Any other terminal gets the bell.
 _TAKES = {
-    "kitty": "osc99", "vscode": "osc99", "iterm": "osc9", "zed": "osc9", "ghostty": "osc777",
+    "kitty": "osc99", "vscode": "osc99", "iterm": "osc9", "ghostty": "osc777",
     "wezterm": "osc777", "foot": "osc777", "konsole": "osc777", "warp": "osc777",
 }  # fmt: skip
 
@@ -34,19 +35,24 @@ def deliver(outlets: list[Terminal], alert: Alert, escape: str) -> Outcome:
 
 
 def shows_banners(outlets: list[Terminal], escape: str) -> bool:
-    """Whether one of them would be sent more than the bell."""
-    return any(escape != "bell" and _taken_by(each.env) != "bell" for each in outlets)
+    """Whether one of them would turn its escape into a banner of the system's."""
+    # VS Code and its forks show an escape only inside their own window.
+    outside = [each for each in outlets if "vscode" not in each.env.get("TERM_PROGRAM", "").lower()]
+    return any(escape != "bell" and _taken_by(each) != "bell" for each in outside)
 
 
 def _sequence(outlet: Terminal, alert: Alert, escape: str) -> bytes:
-    known = _taken_by(outlet.env)
+    known = _taken_by(outlet)
     if escape in ("auto", known, "bell"):
         return _FORMS[known if escape == "auto" else escape](alert)
     # A tmux on the user's own machine, which cannot be seen from here, passes on only the bell.
     return _FORMS[escape](alert) + _BELL
 
 
-def _taken_by(env: dict[str, str]) -> str:
+def _taken_by(outlet: Terminal) -> str:
+    env = outlet.env
+    if terminals.swallows_escapes(outlet):
+        return "bell"
     if env.get("TERM", "").startswith(("screen", "tmux")) or "ZELLIJ_PANE_ID" in env:
         return "bell"  # The terminal behind this multiplexer is not known.
     konsole = "konsole" if "KONSOLE_VERSION" in env else ""

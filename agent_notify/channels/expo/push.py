@@ -6,16 +6,16 @@ from typing import Any
 
 from agent_notify.channels import http
 from agent_notify.channels.destination import Destination, Unusable, address, headers
-from agent_notify.channels.expo import tickets
+from agent_notify.channels.expo import devices, tickets
 from agent_notify.core.notices import Alert, Outcome
 from agent_notify.errors import UserError
 from agent_notify.fields import pick
-from agent_notify.store import devices
 from agent_notify.text import counted
 
 _BATCH = 100
 # Apple and Google take 4096 bytes in all, Expo's own wrapping included.
-_MAX_BODY, _MAX_ID = 2400, 256
+_MAX_BODY = 2400
+_MAX_ID = 256
 _PAUSES = (0.5, 1.0, 2.0)
 _BUDGET = 10.0
 _GARBLED = Outcome("unknown", "bad_reply", "Expo's answer does not say what became of it.")
@@ -36,7 +36,8 @@ def check(destination: Destination) -> str:
 
 
 def send(destination: Destination, alert: Alert) -> Outcome:
-    tokens, end = _tokens(destination), time.monotonic() + _BUDGET
+    tokens = _tokens(destination)
+    end = time.monotonic() + _BUDGET
     outcomes: list[Outcome] = []
     for start in range(0, len(tokens), _BATCH):
         batch = tokens[start : start + _BATCH]

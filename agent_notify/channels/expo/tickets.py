@@ -1,22 +1,28 @@
 """What Expo says of each device: a ticket at once, and its result a quarter of an hour later."""
 
+import asyncio
 import hashlib
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from agent_notify.channels import http
 from agent_notify.channels.destination import Destination, address, for_push, headers
+from agent_notify.channels.expo import devices
 from agent_notify.core.notices import Outcome
 from agent_notify.core.settings import Push
 from agent_notify.errors import UserError
 from agent_notify.fields import pick
-from agent_notify.store import devices, grants
+from agent_notify.store import manifest
+from agent_notify.system import faults
+from agent_notify.system.threads import in_thread
 
 DELAY = 15 * 60
+PAUSE = 60.0  # Without it, a state folder that cannot be written would make the worker spin.
+FETCHED_WITHIN = 12.0
 _KEPT = 24 * 3600
 _BATCH = 300
 _GONE = Outcome("rejected", "device_gone", "A device is no longer registered and was removed.")
@@ -43,7 +49,8 @@ def call(destination: Destination, action: str, payload: object) -> http.Reply:
 def keep(destination: Destination, tickets: dict[str, Any]) -> list[Outcome]:
     """Judge the tickets, which are by token, and keep the good ones until their results are due."""
     outcomes = {token: _verdict(ticket) for token, ticket in tickets.items()}
-    now, server = time.time(), _server(destination)
+    now = time.time()
+    server = _server(destination)
     # The push went out whether or not it can be noted.
     with suppress(UserError), devices.editing(destination.state) as registry:
         for token, outcome in outcomes.items():
@@ -76,8 +83,9 @@ def fetch(push: Push, state: Path, env: Mapping[str, str]) -> None:
 
 def _claim(destination: Destination) -> list[devices.Ticket]:
     """The tickets that are due, put off first so that a failure or a second worker skips them."""
-    now, server = time.time(), _server(destination)
-    allowed = "push" in grants.of(destination.state, "", False)
+    now = time.time()
+    server = _server(destination)
+    allowed = "push" in manifest.grant_of(destination.state, "", False)
     with devices.editing(destination.state) as registry:
         registry.tickets = [
             ticket
@@ -109,3 +117,28 @@ def _note(registry: devices.Registry, token: str, outcome: Outcome) -> None:
     for device in registry.devices:
         if device.token == token:
             device.problem = outcome.explanation
+
+
+@dataclass
+class Fetcher:
+    """The worker's stage that fetches the results of tickets when they are due."""
+
+    _state: Path
+    _settings: Callable[[], Push]
+    _env: Callable[[], Mapping[str, str]]
+    _start_task: Callable[[Coroutine[Any, Any, None]], object]
+    _not_before: float = 0.0
+
+    def tick(self, now: float) -> float | None:
+        due = next_due(self._state)
+        if due is None:
+            return None
+        if max(due, self._not_before) <= now:
+            self._not_before = now + PAUSE
+            self._start_task(self._fetch())
+        return max(due, self._not_before)
+
+    async def _fetch(self) -> None:
+        with faults.noted("Receipts cannot be fetched from Expo", TimeoutError):
+            fetching = in_thread(fetch, self._settings(), self._state, self._env())
+            await asyncio.wait_for(fetching, FETCHED_WITHIN)

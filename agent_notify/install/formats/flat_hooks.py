@@ -8,13 +8,14 @@ from agent_notify.fields import items
 from agent_notify.install.formats import Keys, splice
 
 VERSION: Keys = ["version"]
+HAD_NO_VERSION: Keys = ["version", "absent"]  # The user's own hooks were there without one.
 
 
 def apply(text: str, content: dict[str, dict[str, Any]] | None, keep: list[Keys]) -> str:
     wanted, document = content or {}, splice.parse(text)
     events = document.get("hooks", {})
     splice.expect(text, ["hooks"], events, dict)
-    if wanted and not events and "version" not in document:
+    if wanted and "version" not in document:
         text = splice.append(text, [], "version", 1)
     for event in {**wanted, **events}:
         if event in wanted:
@@ -22,7 +23,9 @@ def apply(text: str, content: dict[str, dict[str, Any]] | None, keep: list[Keys]
         text = _apply_event(text, event, wanted.get(event), keep)
     remaining = splice.parse(text)
     is_our_version = _has_ours(document) and "version" in remaining and VERSION not in keep
-    if is_our_version and not remaining.get("hooks"):
+    # Hooks that the user added after ours may have come to rely on our version.
+    is_needed = wanted or (remaining.get("hooks") and HAD_NO_VERSION not in keep)
+    if is_our_version and not is_needed:
         return splice.prune(text, VERSION, keep)
     return text
 
@@ -30,8 +33,10 @@ def apply(text: str, content: dict[str, dict[str, Any]] | None, keep: list[Keys]
 def empty_containers(text: str) -> list[Keys]:
     """A version that was there before our hooks must outlast them too."""
     document = splice.parse(text)
-    is_users_version = "version" in document and not _has_ours(document)
-    return splice.empty_containers(text, "hooks") + ([VERSION] if is_users_version else [])
+    found = splice.empty_containers(text, "hooks")
+    if "version" not in document:
+        return [*found, HAD_NO_VERSION] if document.get("hooks") else found
+    return found if _has_ours(document) else [*found, VERSION]
 
 
 def by_hand(content: dict[str, dict[str, Any]]) -> str:

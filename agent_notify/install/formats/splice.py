@@ -58,8 +58,10 @@ def append(text: str, keys: Keys, key: str | None, value: Any) -> str:
         last = members[-1][1]
         indent = _indent(text, last.start) if _starts_line(text, last.start) else None
         gap = " " if indent is None else newline_of(text) + indent
-        # A comment after the last member stays with it.
+        # A comment that begins on the last member's line stays with it.
         remark = _comments_in(text, last.end, container.end - 1) if indent is not None else ""
+        if remark.lstrip(" \t").startswith(("\r", "\n")):
+            remark = ""
         member, rest = label + _dump(text, value, indent), text[last.end + len(remark) :]
         return f"{text[: last.end]},{remark}{gap}{member}{rest}"
     at, outer = container.value + 1, _indent(text, container.value)

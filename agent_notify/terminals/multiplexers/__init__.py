@@ -4,8 +4,8 @@ from typing import Protocol
 
 from agent_notify.core.terminal import Terminal
 from agent_notify.terminals import ttys
-from agent_notify.terminals.multiplexers import screen, tmux, zellij
-from agent_notify.terminals.multiplexers.client import Client
+from agent_notify.terminals.multiplexers import herdr, screen, tmux, zellij
+from agent_notify.terminals.parts import Client
 
 
 class Multiplexer(Protocol):
@@ -20,10 +20,12 @@ class Multiplexer(Protocol):
     def select(self, terminal: Terminal, client: Terminal | None) -> bool: ...
 
 
-_ALL: tuple[Multiplexer, ...] = (tmux, zellij, screen)
+_ALL: tuple[Multiplexer, ...] = (tmux, zellij, screen, herdr)
 
 
 def around(terminal: Terminal) -> Multiplexer | None:
     """Variables are no proof: a window opened from a pane inherits them."""
+    if terminal.is_sandboxed:
+        return tmux
     host = ttys.host_name(terminal)
     return next((each for each in _ALL if host.startswith(each.NAME)), None)

@@ -8,8 +8,7 @@ from psutil import Process
 from agent_notify.core.terminal import Terminal
 from agent_notify.system import processes
 from agent_notify.terminals import ttys
-from agent_notify.terminals.helpers import output_of
-from agent_notify.terminals.multiplexers.client import Client
+from agent_notify.terminals.parts import Client, output_of
 
 NAME = "screen"
 _PROGRAM = re.compile(r"screen(-[\d.]+)?")  # Screen savers have names that start alike.

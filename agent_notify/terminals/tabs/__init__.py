@@ -4,8 +4,8 @@ from typing import Protocol
 
 from agent_notify.core.terminal import Terminal
 from agent_notify.terminals import ttys
-from agent_notify.terminals.tabs import applescript, gnome, kitty, konsole, wezterm
-from agent_notify.terminals.tabs.reached import Reached
+from agent_notify.terminals.parts import Reached
+from agent_notify.terminals.tabs import applescript, cmux, gnome, kitty, konsole, warp, wezterm
 
 
 class Tabs(Protocol):
@@ -17,7 +17,7 @@ class Tabs(Protocol):
     def select(self, terminal: Terminal, activation: str) -> Reached: ...
 
 
-_ALL: tuple[Tabs, ...] = (kitty, wezterm, applescript, konsole, gnome)
+_ALL: tuple[Tabs, ...] = (kitty, wezterm, warp, cmux, applescript, konsole, gnome)
 
 
 def around(terminal: Terminal) -> Tabs | None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from agent_notify.core.terminal import Terminal
 from agent_notify.system import bus
 from agent_notify.terminals import ttys
-from agent_notify.terminals.tabs.reached import Reached
+from agent_notify.terminals.parts import Reached
 
 if TYPE_CHECKING:
     from dbus_fast import Variant

@@ -3,8 +3,7 @@
 import json
 
 from agent_notify.core.terminal import Terminal
-from agent_notify.terminals.helpers import output_of
-from agent_notify.terminals.tabs.reached import Reached
+from agent_notify.terminals.parts import Reached, output_of
 
 
 def applies(terminal: Terminal, host: str) -> bool:
@@ -24,6 +23,10 @@ def in_front(terminal: Terminal, program_is_active: bool) -> bool:
 def select(terminal: Terminal, activation: str) -> Reached:
     match = f"--match=id:{terminal.env['KITTY_WINDOW_ID']}"
     return Reached(tab=_kitty(terminal, "focus-window", match) is not None)
+
+
+def screen(terminal: Terminal) -> str:
+    return _kitty(terminal, "get-text", f"--match=id:{terminal.env['KITTY_WINDOW_ID']}") or ""
 
 
 def _kitty(terminal: Terminal, *arguments: str) -> str | None:

@@ -5,7 +5,7 @@ import time
 from agent_notify.core.terminal import Terminal
 from agent_notify.system import bus
 from agent_notify.terminals import window_systems
-from agent_notify.terminals.tabs.reached import Reached
+from agent_notify.terminals.parts import Reached
 
 _WINDOW = "org.kde.konsole.Window"
 ACTIVE_WITHIN = 0.5  # A window hears a little later that it has been raised.

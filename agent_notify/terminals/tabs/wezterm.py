@@ -3,8 +3,7 @@
 import json
 
 from agent_notify.core.terminal import Terminal
-from agent_notify.terminals.helpers import output_of
-from agent_notify.terminals.tabs.reached import Reached
+from agent_notify.terminals.parts import Reached, output_of
 
 
 def applies(terminal: Terminal, host: str) -> bool:
@@ -22,6 +21,10 @@ def in_front(terminal: Terminal, program_is_active: bool) -> bool:
 def select(terminal: Terminal, activation: str) -> Reached:
     pane = terminal.env["WEZTERM_PANE"]
     return Reached(tab=_wezterm(terminal, "activate-pane", "--pane-id", pane) is not None)
+
+
+def screen(terminal: Terminal) -> str:
+    return _wezterm(terminal, "get-text", "--pane-id", terminal.env["WEZTERM_PANE"]) or ""
 
 
 def _wezterm(terminal: Terminal, *arguments: str) -> str | None:

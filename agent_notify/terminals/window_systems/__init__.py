@@ -9,8 +9,8 @@ from psutil import Process
 from agent_notify.core.terminal import Terminal
 from agent_notify.system import processes
 from agent_notify.terminals import ttys
-from agent_notify.terminals.window_systems import hyprland, kde, macos, sway, win32, x11
-from agent_notify.terminals.window_systems.window import Window
+from agent_notify.terminals.parts import Window
+from agent_notify.terminals.window_systems import hyprland, kde, macos, niri, sway, win32, x11
 
 __all__ = ["Window", "is_emulator", "of"]
 
@@ -18,20 +18,22 @@ __all__ = ["Window", "is_emulator", "of"]
 _SYSTEMS: tuple[Callable[[Terminal, list[int]], list[Window]], ...] = (
     sway.windows,
     hyprland.windows,
+    niri.windows,
     macos.windows,
     win32.windows,
     kde.windows,
     x11.windows,
 )
 _SIGNS = {
-    "DISPLAY", "WAYLAND_DISPLAY", "SWAYSOCK", "HYPRLAND_INSTANCE_SIGNATURE", "__CFBundleIdentifier",
+    "DISPLAY", "WAYLAND_DISPLAY", "SWAYSOCK", "HYPRLAND_INSTANCE_SIGNATURE", "NIRI_SOCKET",
+    "__CFBundleIdentifier",
 }  # fmt: skip
 # Programs that show nothing but terminals. An editor's window may be showing anything.
 _WITHOUT_TABS = {"xterm", "foot", "alacritty", "st", "urxvt", "urxvtd", "rxvt"}
 _WITH_TABS = {
     "kitty", "wezterm-gui", "ghostty", "konsole", "gnome-terminal-server", "kgx", "xfce4-terminal",
     "mate-terminal", "lxterminal", "qterminal", "tilix", "terminator", "terminal", "iterm2",
-    "ptyxis-agent",
+    "ptyxis-agent", "cmux",
 }  # fmt: skip
 
 
@@ -64,4 +66,7 @@ def _with_its_parents(host: Process | None) -> list[Process]:
     if not host:
         return []
     name = processes.name(host).removesuffix("-agent")
-    return [host, *takewhile(lambda parent: processes.name(parent) == name, host.parents())]
+    return [
+        host,
+        *takewhile(lambda parent: processes.name(parent) == name, processes.parents(host)),
+    ]

@@ -5,7 +5,7 @@ from functools import partial
 
 from agent_notify.core.terminal import Terminal
 from agent_notify.system.probes import output_of
-from agent_notify.terminals.window_systems.window import Window
+from agent_notify.terminals.parts import Window
 
 
 def windows(terminal: Terminal, pids: list[int]) -> list[Window]:
@@ -14,10 +14,16 @@ def windows(terminal: Terminal, pids: list[int]) -> list[Window]:
     clients = json.loads(output_of(terminal.env, "hyprctl", "clients", "-j") or "[]")
     in_front = json.loads(output_of(terminal.env, "hyprctl", "activewindow", "-j") or "{}")
     active = in_front.get("address")
-    ours = {client["address"]: client["pid"] for client in clients if client["pid"] in pids}
     return [
-        Window(address, pid, address == active, partial(_activate, terminal, address))
-        for address, pid in ours.items()
+        Window(
+            client["address"],
+            client["pid"],
+            client["address"] == active,
+            partial(_activate, terminal, client["address"]),
+            title=client.get("title", ""),
+        )
+        for client in clients
+        if client["pid"] in pids
     ]
 
 

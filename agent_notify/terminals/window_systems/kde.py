@@ -8,7 +8,7 @@ from typing import Any
 
 from agent_notify.core.terminal import Terminal
 from agent_notify.system import bus, probes
-from agent_notify.terminals.window_systems.window import Window
+from agent_notify.terminals.parts import Window
 
 KWIN = "org.kde.KWin"
 # Plasma 5 calls a window a client.
@@ -18,7 +18,7 @@ const windows = (isOld ? workspace.clientList() : workspace.windowList()).filter
     (each) => each.normalWindow
 );
 """
-_LIST = "windows.map((each) => [String(each.internalId), each.pid, each.active])"
+_LIST = "windows.map((each) => [String(each.internalId), each.pid, each.active, each.caption])"
 _ACTIVATE = """windows.filter((each) => String(each.internalId) === data).map((each) => {
     workspace[isOld ? "activeClient" : "activeWindow"] = each;
     return each.active;
@@ -31,8 +31,8 @@ def windows(terminal: Terminal, pids: list[int]) -> list[Window]:
     key = (KWIN, terminal.env.get("DBUS_SESSION_BUS_ADDRESS"))
     listing = probes.once(key, partial(_evaluate, terminal.env, _LIST))
     return [
-        Window(window, pid, is_active, partial(_activate, terminal, window))
-        for window, pid, is_active in listing or ()
+        Window(window, pid, is_active, partial(_activate, terminal, window), title=title)
+        for window, pid, is_active, title in listing or ()
         if pid in pids
     ]
 

@@ -7,7 +7,7 @@ from agent_notify.core.terminal import Terminal
 from agent_notify.system import processes
 from agent_notify.system.probes import output_of
 from agent_notify.terminals import ttys
-from agent_notify.terminals.window_systems.window import Window
+from agent_notify.terminals.parts import Window
 
 
 def windows(terminal: Terminal, pids: list[int]) -> list[Window]:

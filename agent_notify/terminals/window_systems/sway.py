@@ -7,7 +7,7 @@ from typing import Any
 
 from agent_notify.core.terminal import Terminal
 from agent_notify.system.probes import output_of
-from agent_notify.terminals.window_systems.window import Window
+from agent_notify.terminals.parts import Window
 
 
 def windows(terminal: Terminal, pids: list[int]) -> list[Window]:
@@ -15,9 +15,15 @@ def windows(terminal: Terminal, pids: list[int]) -> list[Window]:
         return []
     tree = json.loads(output_of(terminal.env, "swaymsg", "-r", "-t", "get_tree") or "{}")
     return [
-        Window(str(n["id"]), n["pid"], n["focused"], partial(_activate, terminal, n["id"]))
-        for n in _nodes(tree)
-        if n.get("pid") in pids
+        Window(
+            str(node["id"]),
+            node["pid"],
+            node["focused"],
+            partial(_activate, terminal, node["id"]),
+            title=node.get("name") or "",
+        )
+        for node in _nodes(tree)
+        if node.get("pid") in pids
     ]
 
 

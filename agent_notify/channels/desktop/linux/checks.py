@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from agent_notify.channels.desktop.linux import entry, hints
-from agent_notify.channels.desktop.linux.daemon import GO_THERE, Daemon
+from agent_notify.channels.desktop.linux.banner import GO_THERE
+from agent_notify.channels.desktop.linux.daemon import Daemon
 from agent_notify.core.checks import Check
 from agent_notify.spool import origin
 
@@ -13,7 +14,7 @@ _CLICKS = {
         "For the left one, set `mouse_left_click = do_action, close_current` in dunstrc.",
     ),
     hints.XFCE: (
-        f'The button "{GO_THERE[1]}" goes there. A click elsewhere only closes the banner.',
+        f'The button "{GO_THERE}" goes there. A click elsewhere only closes the banner.',
         "",
     ),
 }
@@ -28,6 +29,7 @@ _ON_GNOME = (
         "note",
         "GNOME does not say which window is in front, so you are notified even at the session.",
         "Work in tmux with `set -s focus-events on`, or in kitty with remote control.",
+        is_a_tip=True,
     ),
     Check(
         "desktop",
@@ -35,6 +37,7 @@ _ON_GNOME = (
         "note",
         "On GNOME a click reaches GNOME Terminal's tab, and the latest window of Ptyxis or Console."
         " Other terminals are not raised, and `focus` raises none.",
+        is_a_tip=True,
     ),
 )
 
@@ -44,10 +47,10 @@ def of(daemon: Daemon) -> Iterator[Check]:
     if daemon.takes_clicks:
         yield Check("desktop", "daemon", "ok", product)
     else:
-        detail = f"{product} does not report clicks"
+        detail = f"{product} does not report clicks."
         yield Check("desktop", "daemon", "note", detail, "Use `agent-notify focus` instead.")
     if daemon.product in _CLICKS:
-        yield Check("desktop", "click", "note", *_CLICKS[daemon.product])
+        yield Check("desktop", "click", "note", *_CLICKS[daemon.product], is_a_tip=True)
     if loss := _WITHOUT_THE_ENTRY.get(daemon.product):
         yield _entry(loss)
     if daemon.product == hints.GNOME and "WAYLAND_DISPLAY" in origin.variables():

@@ -10,18 +10,15 @@ from collections import Counter
 from dbus_fast import DBusError, Message, MessageFlag, MessageType
 from dbus_fast.aio import MessageBus
 
-from agent_notify.channels.desktop.backend import OnReaction, Reaction
+from agent_notify.channels.desktop.backend import OnReaction
 from agent_notify.channels.desktop.linux import hints
-from agent_notify.core.events import BLOCKED, KINDS
+from agent_notify.channels.desktop.linux.banner import NOTIFY, Banner
+from agent_notify.core.events import KINDS
 from agent_notify.core.notices import Alert
-from agent_notify.paths import APP
+from agent_notify.text import label
 
 SERVICE = "org.freedesktop.Notifications"
 PATH = "/org/freedesktop/Notifications"
-CLOSED_BY_USER = 2
-NEVER_EXPIRES, USUAL_TIME = 0, -1
-# Xfce makes a button of this label, and so does Plasma in its history.
-GO_THERE = ["default", "Go to terminal"]
 
 
 async def call(bus: MessageBus, message: Message) -> Message:
@@ -45,54 +42,54 @@ class Daemon:
         self.product, _vendor, self.version, *_ = greeting.body
         self.takes_clicks = "actions" in capabilities
         self._takes_markup = "body-markup" in capabilities
-        self.followed: dict[int, Alert] = {}  # The banners whose click or close matters, by id.
+        self.followed: dict[int, Banner] = {}  # A click or close matters for these, by their ids.
         self._texts: Counter[tuple[str, str]] = Counter()  # How many of those have each text.
         self._repeats: Counter[tuple[str, str]] = Counter()  # How many have had it, without a gap.
         # A banner that a rule hides can close before its sender has seen its id.
         self._closed_while_posting: dict[str, set[int]] = {}
-        self._activation = (0, "")  # A banner's id, and the token that came just before its click.
 
     async def post(self, alert: Alert, clickable: bool) -> int:
         """The daemon's id for the banner."""
         body = self._distinct_body(alert)
-        buttons = [part for each in alert.buttons for part in (each.token, each.label)]
-        fields = (
-            *(APP, 0, hints.ICON.as_uri(), alert.title),
-            html.escape(body, quote=False) if self._takes_markup else body,
-            [*GO_THERE, *buttons] if clickable and self.takes_clicks else [],
-            hints.for_banner(self.product, clickable, is_wait=alert.kind in KINDS),
-            NEVER_EXPIRES if alert.stays or alert.kind in BLOCKED else USUAL_TIME,
-        )
+        # dunst lists the actions of all banners in one menu, with no more than each one's title.
+        is_in_a_menu = self.product == hints.DUNST and alert.buttons
+        whose = (alert.session_name or label(body, 60)) if is_in_a_menu else ""
+        text = html.escape(body, quote=False) if self._takes_markup else body
+        own_hints = hints.for_banner(self.product, clickable, is_wait=alert.kind in KINDS)
+        banner = Banner(alert, clickable and self.takes_clicks, self._on_reaction)
         closed = self._closed_while_posting[alert.token] = set()
         try:
-            reply = await call(self._bus, request(self.owner, "Notify", "susssasa{sv}i", *fields))
+            banner_id = await banner.post(self._notify, text, own_hints, whose)
         except BaseException:
             self._release_text(alert)
             raise
         finally:
             del self._closed_while_posting[alert.token]
-        banner: int = reply.body[0]
         matters = clickable and (self.takes_clicks or alert.kind in KINDS)
-        if matters and banner not in closed:
-            self.followed[banner] = alert
+        if matters and banner_id not in closed:
+            self.followed[banner_id] = banner
         else:
             self._release_text(alert)
-        return banner
+        return banner_id
 
-    def forget(self, banner: int) -> Alert | None:
-        alert = self.followed.pop(banner, None)
-        if alert:
-            self._release_text(alert)
-        return alert
+    def forget(self, banner_id: int) -> Banner | None:
+        banner = self.followed.pop(banner_id, None)
+        if banner:
+            self._release_text(banner.alert)
+        return banner
 
     def on_signal(self, signal: Message) -> None:
         match signal.member, signal.body:
-            case "NotificationClosed", [banner, reason]:
-                self._on_closed(banner, reason)
-            case "ActivationToken", [banner, activation]:
-                self._activation = banner, activation
-            case "ActionInvoked", [banner, action]:
-                self._on_click(banner, action)
+            case "NotificationClosed", [banner_id, reason]:
+                self._on_closed(banner_id, reason)
+            case "ActivationToken", [banner_id, activation] if banner_id in self.followed:
+                self.followed[banner_id].activation = activation
+            case "ActionInvoked", [banner_id, action]:
+                self._on_click(banner_id, action)
+
+    async def _notify(self, *arguments: object) -> int:
+        reply = await call(self._bus, request(self.owner, "Notify", "".join(NOTIFY), *arguments))
+        return int(reply.body[0])
 
     def _distinct_body(self, alert: Alert) -> str:
         """Daemons merge or refuse a banner with the text of another, so such a wait is numbered.
@@ -112,21 +109,17 @@ class Daemon:
         if not self._texts[text]:
             del self._texts[text], self._repeats[text]
 
-    def _on_closed(self, banner: int, reason: int) -> None:
+    def _on_closed(self, banner_id: int, reason: int) -> None:
         for closed in self._closed_while_posting.values():
-            closed.add(banner)
-        if (alert := self.forget(banner)) and reason == CLOSED_BY_USER:
-            self._on_reaction(Reaction(alert.token, "closed"))
+            closed.add(banner_id)
+        if banner := self.forget(banner_id):
+            banner.take_close(banner_id, reason)
 
-    def _on_click(self, banner: int, action: str) -> None:
-        if not (alert := self.forget(banner)):
+    def _on_click(self, banner_id: int, action: str) -> None:
+        if not (banner := self.forget(banner_id)):
             return
-        activation = self._activation[1] if self._activation[0] == banner else ""
-        if any(action == button.token for button in alert.buttons):
-            self._on_reaction(Reaction(action, "pressed"))
-        else:
-            self._on_reaction(Reaction(alert.token, "clicked", activation))
+        banner.take_action(banner_id, action)
         if self.product == hints.PLASMA:  # It keeps a resident banner after its click.
-            close = request(self.owner, "CloseNotification", "u", banner)
+            close = request(self.owner, "CloseNotification", "u", banner_id)
             close.flags = MessageFlag.NO_REPLY_EXPECTED
             self._bus.send(close)

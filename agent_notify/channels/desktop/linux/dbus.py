@@ -1,9 +1,11 @@
 """Banners over D-Bus, across restarts of the daemon and of the bus."""
 
 import asyncio
+import logging
 from contextlib import suppress
+from typing import NamedTuple
 
-from dbus_fast import DBusError, ErrorType, Message, MessageType
+from dbus_fast import AuthError, DBusError, ErrorType, Message, MessageType
 from dbus_fast.aio import MessageBus
 
 from agent_notify.channels.desktop.backend import (
@@ -11,9 +13,9 @@ from agent_notify.channels.desktop.backend import (
     READY_WITHIN,
     REFUSED,
     SHOW_WITHIN,
-    TIED,
     Backend,
     OnReaction,
+    Reaction,
     submitted,
 )
 from agent_notify.channels.desktop.linux import hints
@@ -21,11 +23,14 @@ from agent_notify.channels.desktop.linux.daemon import PATH, SERVICE, Daemon, ca
 from agent_notify.core.checks import Check
 from agent_notify.core.notices import Alert, Outcome
 
+TIED = " tied"  # A handle ends with this if its banner goes with the process that posted it.
 BUS = "org.freedesktop.DBus"
 SIGNALS = (
     f"type='signal',sender='{BUS}',member='NameOwnerChanged',arg0='{SERVICE}'",
     f"type='signal',path='{PATH}',interface='{SERVICE}'",
 )
+# These are how dbus-fast says that a bus or a daemon is not there. ValueError is a bad address.
+_TROUBLES = (OSError, EOFError, DBusError, AuthError, ValueError)
 
 NO_BUS = Outcome(
     "rejected",
@@ -58,7 +63,8 @@ class Linux(Backend):
         self._bus_id = ""
         self._daemon: Daemon | None = None
         self._late: dict[str, asyncio.Task[str]] = {}  # Unanswered posts, by their first handle.
-        self._withdrawing: set[asyncio.Task[None]] = set()
+        self._closing: dict[str, asyncio.Task[None]] = {}  # Unanswered closes, by handle.
+        self._watching: asyncio.Task[None] | None = None
 
     async def ready(self) -> Outcome | None:
         try:
@@ -66,7 +72,9 @@ class Linux(Backend):
                 await self._find_daemon(await self._connect())
         except TimeoutError:
             return UNRESPONSIVE
-        except Exception:
+        except Exception as error:
+            if not isinstance(error, _TROUBLES):
+                logging.exception("The notification daemon cannot be asked")
             return NO_DAEMON if self._connected() else NO_BUS
         return None
 
@@ -74,6 +82,7 @@ class Linux(Backend):
         daemon, bus_id = self._daemon, self._bus_id
         if daemon is None or not self._connected():
             return NO_DAEMON
+        unanswered = NO_ANSWER._replace(handle=self.handle_for(alert))
 
         async def post() -> str:
             handle = f"{self.name} {bus_id} {daemon.owner} {await daemon.post(alert, clickable)}"
@@ -82,36 +91,50 @@ class Linux(Backend):
         posting = asyncio.create_task(post())
         if not (await asyncio.wait([posting], timeout=SHOW_WITHIN))[0]:
             # A frozen daemon shows the banner when it wakes, and only then gives its id.
-            self._late[self.handle_for(alert)] = posting
-            return NO_ANSWER._replace(handle=self.handle_for(alert))
-        error = posting.exception()
-        return _failure(error) if error else submitted(posting.result())
+            self._late[unanswered.handle] = posting
+            return unanswered
+        if error := posting.exception():
+            return _rejection(error) or unanswered
+        return submitted(posting.result())
 
-    async def withdraw(self, handle: str) -> None:
-        if posting := self._late.pop(handle, None):
-            task = asyncio.create_task(self._withdraw_late(posting))
-            self._withdrawing.add(task)
-            task.add_done_callback(self._withdrawing.discard)
-        if not handle.startswith(f"{self.name} "):
-            return
-        with suppress(Exception):
-            _, bus_id, owner, banner = handle.removesuffix(TIED).split()
+    def handle_for(self, alert: Alert) -> str:
+        """It has no id yet, and so shows only whether the banner has gone with its daemon."""
+        owner = self._daemon.owner if self._daemon else "-"
+        return f"{self.name} {self._bus_id} {owner} #{alert.token}"
+
+    async def withdraw(self, handle: str) -> bool:
+        if posting := self._late.get(handle):
+            if not (await asyncio.wait([posting], timeout=READY_WITHIN))[0]:
+                return False
+            if not posting.exception() and not await self.withdraw(posting.result()):
+                return False
+            del self._late[handle]
+        if not (posted := _parse(handle)) or posted.id is None:
+            return True
+        try:
             async with asyncio.timeout(READY_WITHIN):
                 bus = await self._connect()
-                # Unique names start again with the bus.
-                if bus_id != self._bus_id:
-                    return
-                if self._daemon and self._daemon.owner == owner:
-                    self._daemon.forget(int(banner))
-                await call(bus, request(owner, "CloseNotification", "u", int(banner)))
+                if posted.bus == self._bus_id:  # Unique names start again with the bus.
+                    if self._daemon and self._daemon.owner == posted.owner:
+                        self._daemon.forget(posted.id)
+                    await self._ask_to_close(bus, handle, posted)
+        except TimeoutError:
+            return False
+        except _TROUBLES:  # The banner has gone with its bus.
+            pass
+        self._closing.pop(handle, None)
+        return True
 
-    async def _withdraw_late(self, posting: asyncio.Task[str]) -> None:
-        with suppress(Exception):
-            await self.withdraw(await posting)
+    async def is_gone(self, handle: str) -> bool:
+        if not (self._daemon and (posted := _parse(handle))):
+            return False
+        if (posted.bus, posted.owner) != (self._bus_id, self._daemon.owner):
+            return True
+        return handle.endswith(TIED) and posted.id not in self._daemon.followed
 
     def showing(self) -> bool:
         daemon = self._daemon
-        is_posting = self._withdrawing or not all(each.done() for each in self._late.values())
+        is_posting = not all(each.done() for each in self._late.values())
         return self._connected() and bool(daemon and (daemon.followed or is_posting))
 
     async def can_click(self) -> bool:
@@ -127,8 +150,24 @@ class Linux(Backend):
     async def close(self) -> None:
         if self._bus and self._bus.connected:
             self._bus.disconnect()
-            with suppress(Exception):
-                await self._bus.wait_for_disconnect()  # type: ignore[no-untyped-call]
+        if self._watching:
+            await self._watching
+
+    async def _ask_to_close(self, bus: MessageBus, handle: str, posted: "_Posted") -> None:
+        """It asks only once, since each further request would put a slow daemon further behind."""
+
+        async def ask() -> None:
+            with suppress(*_TROUBLES):  # The banner has gone already, or with its daemon.
+                await call(bus, request(posted.owner, "CloseNotification", "u", posted.id))
+
+        if handle not in self._closing:
+            self._closing[handle] = asyncio.create_task(ask())
+        await asyncio.shield(self._closing[handle])
+
+    async def _watch(self, bus: MessageBus) -> None:
+        with suppress(*_TROUBLES):
+            await bus.wait_for_disconnect()  # type: ignore[no-untyped-call]
+        self._on_reaction(Reaction("", "lost"))
 
     def _connected(self) -> bool:
         return bool(self._bus and self._bus.connected)
@@ -139,6 +178,7 @@ class Linux(Backend):
                 self._daemon, self._bus_id = None, ""
                 self._bus = await MessageBus(self._address).connect()
                 self._bus.add_message_handler(self._on_signal)
+                self._watching = asyncio.create_task(self._watch(self._bus))
             if not self._bus_id:
                 for rule in SIGNALS:
                     await call(self._bus, _request_to_the_bus("AddMatch", rule))
@@ -160,6 +200,21 @@ class Linux(Backend):
             self._daemon.on_signal(signal)
         elif signal.sender == BUS and signal.body[:2] == [SERVICE, self._daemon.owner]:
             self._daemon = None
+            self._on_reaction(Reaction("", "lost"))
+
+
+class _Posted(NamedTuple):
+    bus: str
+    owner: str
+    id: int | None  # It is None if the daemon has not answered.
+
+
+def _parse(handle: str) -> _Posted | None:
+    """None for another backend's handle."""
+    match handle.removesuffix(TIED).split():
+        case [Linux.name, bus, owner, banner]:
+            return _Posted(bus, owner, int(banner) if banner.isdecimal() else None)
+    return None
 
 
 def _request_to_the_bus(member: str, *texts: str) -> Message:
@@ -167,9 +222,9 @@ def _request_to_the_bus(member: str, *texts: str) -> Message:
     return Message(BUS, path, BUS, member, signature="s" * len(texts), body=list(texts))
 
 
-def _failure(error: BaseException) -> Outcome:
+def _rejection(error: BaseException) -> Outcome | None:
     """Only an answer proves that nothing was shown. NoReply means the daemon died holding it."""
     if not isinstance(error, DBusError) or error.type == ErrorType.NO_REPLY.value:
-        return NO_ANSWER
+        return None
     gone = (ErrorType.SERVICE_UNKNOWN.value, ErrorType.NAME_HAS_NO_OWNER.value)
     return NO_DAEMON if error.type in gone else REFUSED

@@ -10,11 +10,11 @@ from agent_notify.channels.desktop.linux import entry
 GNOME, PLASMA, XFCE, DUNST = "gnome-shell", "Plasma", "Xfce Notify Daemon", "dunst"
 # It is small, since dunst shows an icon at its own size.
 ICON = Path(__file__).with_name("icon.png")
-NORMAL_URGENCY = 1  # A higher one would break through do-not-disturb.
 
 
 def for_banner(product: str, clickable: bool, is_wait: bool) -> dict[str, Variant]:
-    hints = {"urgency": Variant("y", NORMAL_URGENCY)}
+    """The library adds a normal urgency. A higher one would break through do-not-disturb."""
+    hints = {}
     if product == GNOME:  # It shows the app's own icon tiny and grey.
         hints["image-path"] = Variant("s", entry.ICON.as_uri())
     if product == PLASMA or is_tied(product, clickable):

@@ -54,6 +54,12 @@ def find_terminal_notifier() -> str | None:
     return shutil.which(PROGRAM, path=os.pathsep.join([*os.get_exec_path(), *FOLDERS]))
 
 
+def hears_refusals(program: str) -> bool:
+    """Version 2 succeeds even when macOS shows nothing."""
+    original = _app_of(Path(program))
+    return original is not None and _release_of(original) >= (3,)
+
+
 def install(state: Path) -> str:
     """Return why there is no app of ours although terminal-notifier is installed, or ""."""
     app = path(state)
@@ -69,7 +75,8 @@ def install(state: Path) -> str:
         _build(original, app)
     except _Failed as failure:
         uninstall(state)
-        if original:
+        # Version 2 would take the flag that asks about the permission as a call to post a banner.
+        if original and hears_refusals(program):
             _open_unless_asked(original)
         return str(failure)
     return ""
@@ -104,8 +111,7 @@ def _build(original: Path | None, app: Path) -> None:
 
 def _copy_with_our_identity(original: Path, copy: Path) -> None:
     info = _info(original)
-    release = str(info.get("CFBundleShortVersionString")).split(".")
-    if tuple(int(part) for part in release if part.isdecimal()) < OLDEST_RELEASE:
+    if _release_of(original) < OLDEST_RELEASE:
         raise _Failed("terminal-notifier is older than 3.1")
     shutil.copytree(original, copy, symlinks=True)
     _make_writable(copy)
@@ -131,6 +137,11 @@ def _app_of(program: Path) -> Path | None:
 def _is_sound(app: Path) -> bool:
     is_ours = _IDENTITY.items() <= _info(app).items()
     return is_ours and programs.succeeds("codesign", "--verify", "--strict", str(app))
+
+
+def _release_of(app: Path) -> tuple[int, ...]:
+    release = str(_info(app).get("CFBundleShortVersionString")).split(".")
+    return tuple(int(part) for part in release if part.isdecimal())
 
 
 def _info(app: Path) -> dict[str, object]:

@@ -13,8 +13,6 @@ from agent_notify.channels.desktop.backend import (
     REFUSED,
     SHOW_WITHIN,
     Backend,
-    OnReaction,
-    Reaction,
     broken,
     click_command,
     submitted,
@@ -26,14 +24,19 @@ from agent_notify.paths import APP
 from agent_notify.system import programs
 
 _PROMPT_WITHIN = 120.0
-_PRESS_WITHIN = 86_400
 
 UNCONFIRMED = Check(
     "desktop",
     "permission",
     "note",
-    "macOS does not say whether banners are allowed",
+    "macOS does not say whether banners are allowed.",
     "If `agent-notify send hello` shows none, allow them in System Settings > Notifications.",
+)
+_HANDED_OVER = Outcome(
+    "submitted",
+    "unconfirmed",
+    "terminal-notifier 2 does not say whether it was shown. If not, allow its banners in System"
+    " Settings > Notifications.",
 )
 _NOT_AUTHORISED = 3
 # Code 4, its own timeout, can come after it has handed the banner over.
@@ -41,8 +44,9 @@ _FAILURES = {1: REFUSED, 2: REFUSED, 5: REFUSED}
 
 
 class TerminalNotifier(Backend):
-    def __init__(self, state: Path, on_reaction: OnReaction, is_our_copy: bool) -> None:
-        self._state, self._on_reaction, self._is_our_copy = state, on_reaction, is_our_copy
+    def __init__(self, state: Path, is_our_copy: bool) -> None:
+        self._state = state
+        self._is_our_copy = is_our_copy
         self._unusable = False
         self._posting: set[asyncio.Task[Outcome]] = set()
 
@@ -64,13 +68,16 @@ class TerminalNotifier(Backend):
             return outcome
         return outcome._replace(handle=self.handle_for(alert))
 
-    async def withdraw(self, handle: str) -> None:
+    async def withdraw(self, handle: str) -> bool:
         name, _, token = handle.partition(" ")
-        if name == self.name:
-            for task in [each for each in self._posting if each.get_name() == token]:
-                task.cancel()
-            with suppress(OSError):
-                await self._run("-remove", f"{APP}-{token}", within=SHOW_WITHIN)
+        if name != self.name:
+            return True
+        for task in [each for each in self._posting if each.get_name() == token]:
+            task.cancel()
+        with suppress(OSError):
+            code, _ = await self._run("-remove", f"{APP}-{token}", within=SHOW_WITHIN)
+            return code == 0
+        return False
 
     def showing(self) -> bool:
         return bool(self._posting)
@@ -82,12 +89,12 @@ class TerminalNotifier(Backend):
         with suppress(OSError):
             _, version = await self._run("-version", within=READY_WITHIN)
             if re.search(r" [12]\.\d", version):
-                detail = "terminal-notifier 2 reports no refusal, and its clicks may do nothing"
+                detail = "terminal-notifier 2 reports no refusal, and its clicks may do nothing."
                 fix = "Run `brew upgrade terminal-notifier`."
                 return [Check("desktop", "permission", "note", detail, fix)]
             code, report = await self._run("-diagnose", within=SHOW_WITHIN)
             if app.NOT_ASKED_YET in report:
-                detail = "macOS has not been told whether to allow the banners"
+                detail = "macOS has not been told whether to allow the banners."
                 fix = "Run `agent-notify setup`, and choose Allow when macOS asks."
                 return [Check("desktop", "permission", "broken", detail, fix)]
             if code == _NOT_AUTHORISED or re.search(r"alert style +none", report):
@@ -108,25 +115,19 @@ class TerminalNotifier(Backend):
         if clickable:
             command = shlex.join([*click_command(self._state), alert.token])
             options += ["-execute", _literal(command)]
-        # All banners share one set of buttons, so only those that mean the same on each are used.
-        buttons = dict(alert.buttons) if self._is_our_copy and alert.kind == "approval" else {}
-        if buttons:  # It then waits, and prints the one that was pressed.
-            options += ["-action", ",".join(buttons), "-timeout", str(_PRESS_WITHIN)]
         try:
-            within = _PROMPT_WITHIN + (_PRESS_WITHIN if buttons else 0)
-            code, said = await self._run(*options, within=within)
+            code, _ = await self._run(*options, within=_PROMPT_WITHIN)
         except TimeoutError:
             return NO_ANSWER
         except OSError:
             self._unusable = True  # Such as an Intel build on a Mac without Rosetta.
             return NO_DESKTOP
-        if said in buttons:
-            self._on_reaction(Reaction(buttons[said], "pressed"))
-        elif said == "@ACTIONCLICKED":
-            self._on_reaction(Reaction(alert.token, "clicked"))
         if code == _NOT_AUTHORISED:
             return self._not_allowed()
-        return _FAILURES.get(code, NO_ANSWER) if code else submitted()
+        if code:
+            return _FAILURES.get(code, NO_ANSWER)
+        is_confirmed = self._is_our_copy or app.hears_refusals(self._program() or "")
+        return submitted() if is_confirmed else _HANDED_OVER
 
     def _not_allowed(self) -> Outcome:
         explanation = (

@@ -1,15 +1,18 @@
-"""Toasts through WinRT, which desktop-notifier installs.
+"""Our own toasts, through WinRT.
 
-The library's own toasts lose their click once the sender has exited. Ours open a URL instead.
+Those of desktop-notifier lose their click once the sender has exited. Ours open a URL instead.
 """
 
 import asyncio
+import logging
 import sys
+import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from agent_notify.channels.desktop.backend import (
     NO_ANSWER,
@@ -20,21 +23,18 @@ from agent_notify.channels.desktop.backend import (
     Backend,
     submitted,
 )
-from agent_notify.channels.desktop.windows import toast
+from agent_notify.channels.desktop.windows import toast, winrt_thread
 from agent_notify.core.checks import Check
 from agent_notify.core.notices import Alert, Outcome
 from agent_notify.paths import APP
+from agent_notify.system import faults
 
 assert sys.platform == "win32"
 
 from agent_notify.channels.desktop.windows import registry  # noqa: E402
 
-UNRESPONSIVE = Outcome(
-    "rejected",
-    "unresponsive",
-    "The Windows notification service does not answer. Sign out and in again.",
-    retry_after=1.0,
-)
+T = TypeVar("T")
+RETRY_AFTER = 60.0  # After a failure, toasts are left to the fallback for this long.
 
 
 class Windows(Backend):
@@ -42,30 +42,41 @@ class Windows(Backend):
 
     def __init__(self, state: Path) -> None:
         self._state = state
+        self._unusable_until = 0.0
 
     async def ready(self) -> Outcome | None:
+        if time.monotonic() < self._unusable_until:
+            return NO_DESKTOP
         try:
             return None if await _in_time(READY_WITHIN, _allowed) else toast.SWITCHED_OFF
         except TimeoutError:
-            return UNRESPONSIVE
+            return toast.UNRESPONSIVE
+        except ImportError:
+            return NO_DESKTOP
         except Exception:
+            logging.exception("Windows cannot be asked about toasts")
             return NO_DESKTOP
 
     async def show(self, alert: Alert, clickable: bool) -> Outcome:
         handle = self.handle_for(alert)
         try:
-            await _in_time(SHOW_WITHIN, lambda: self._show(alert, clickable))
+            refusal = await _in_time(SHOW_WITHIN, lambda: self._show(alert, clickable))
         except TimeoutError:
             return NO_ANSWER._replace(handle=handle)
         except Exception:
-            return REFUSED
-        return submitted(handle)
+            logging.exception("Our own toast failed")
+            self._unusable_until = time.monotonic() + RETRY_AFTER
+            return NO_DESKTOP
+        return refusal or submitted(handle)
 
-    async def withdraw(self, handle: str) -> None:
+    async def withdraw(self, handle: str) -> bool:
         name, _, tag = handle.partition(" ")
-        if name == self.name:
-            with suppress(Exception):
-                await _in_time(READY_WITHIN, lambda: _remove(tag))
+        if name != self.name:
+            return True
+        with faults.noted("A toast cannot be withdrawn", TimeoutError):
+            await _in_time(READY_WITHIN, lambda: _remove(tag))
+            return True
+        return False
 
     async def can_click(self) -> bool:
         return True
@@ -73,14 +84,20 @@ class Windows(Backend):
     async def checks(self) -> list[Check]:
         return [Check("desktop", "permission", "ok", toast.ALLOWED)]
 
-    def _show(self, alert: Alert, clickable: bool) -> None:
+    def _show(self, alert: Alert, clickable: bool) -> Outcome | None:
         # Every time, as `remove` or an upgrade may have run since the last toast.
         registry.register(self._state)
         document = _winrt("data.xml.dom").XmlDocument()
         document.load_xml(toast.xml(alert, clickable))
         banner = _winrt("ui.notifications").ToastNotification(document)
         banner.tag, banner.group = alert.token, toast.GROUP
+        failed = threading.Event()
+        banner.add_failed(lambda _banner, _error: failed.set())
         _manager().create_toast_notifier_with_id(APP).show(banner)
+        has_failed = failed.wait(toast.REFUSED_WITHIN)
+        if not _allowed():  # This could not be known before our first toast.
+            return toast.SWITCHED_OFF
+        return REFUSED if has_failed else None
 
 
 def unregister() -> None:
@@ -109,5 +126,5 @@ def _winrt(namespace: str) -> Any:
     return import_module(f"winrt.windows.{namespace}")
 
 
-async def _in_time(seconds: float, call: Callable[[], object]) -> object:
-    return await asyncio.wait_for(asyncio.to_thread(call), seconds)
+async def _in_time(seconds: float, call: Callable[[], T]) -> T:
+    return await asyncio.wait_for(asyncio.wrap_future(winrt_thread.start(call)), seconds)

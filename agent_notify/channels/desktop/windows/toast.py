@@ -7,12 +7,19 @@ from agent_notify.core.notices import Alert, Outcome
 from agent_notify.paths import APP
 
 GROUP = APP
+REFUSED_WITHIN = 0.1  # Windows may refuse a toast just after the call that shows it has returned.
 
 SWITCHED_OFF = Outcome(
     "rejected",
     "not_authorised",
     "Windows has these notifications switched off. Turn them on in Settings > System >"
     " Notifications.",
+)
+UNRESPONSIVE = Outcome(
+    "rejected",
+    "unresponsive",
+    "The Windows notification service does not answer. Sign out and in again.",
+    retry_after=1.0,
 )
 ALLOWED = "Windows has not switched our notifications off"
 

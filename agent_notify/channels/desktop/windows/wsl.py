@@ -28,9 +28,10 @@ $manager = [Windows.UI.Notifications.ToastNotificationManager]
 $app = '{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\WindowsPowerShell\v1.0\powershell.exe'
 """  # noqa: E501
 # The setting cannot be read before an app's first toast, and is then empty.
+_HEED_SETTING = f"""if ("$($notifier.Setting)" -like 'Disabled*') {{ exit {_SWITCHED_OFF} }}"""
 _ASK = f"""{_LOAD}
 $notifier = $manager::CreateToastNotifier($app)
-if ("$($notifier.Setting)" -like 'Disabled*') {{ exit {_SWITCHED_OFF} }}
+{_HEED_SETTING}
 """
 _SHOW = f"""{_ASK}
 try {{
@@ -43,6 +44,7 @@ try {{
     $notifier.Show($toast)
 }} catch {{ exit {_REFUSED} }}
 Start-Sleep -Milliseconds 100
+{_HEED_SETTING}
 exit 0
 """
 _WITHDRAW = f"{_LOAD}$manager::History.Remove($text, '{toast.GROUP}', $app)"
@@ -67,18 +69,21 @@ class Wsl(Backend):
             return failure._replace(handle=handle)
         return failure or submitted(handle)
 
-    async def withdraw(self, handle: str) -> None:
+    async def withdraw(self, handle: str) -> bool:
         name, _, tag = handle.partition(" ")
-        if name == self.name and (shell := self._shell or await powershell.find()):
+        if name != self.name:
+            return True
+        if shell := self._shell or await powershell.find():
             with suppress(OSError):
-                await powershell.run(shell, _WITHDRAW, tag, within=SHOW_WITHIN)
+                return await powershell.run(shell, _WITHDRAW, tag, within=SHOW_WITHIN) == 0
+        return False
 
     async def checks(self) -> list[Check]:
         failure = await self._run(_ASK)
         if failure is toast.SWITCHED_OFF:
             return [broken(failure)]
         if failure:
-            detail = "powershell.exe does not run, so alerts take the next route"
+            detail = "powershell.exe does not run, so alerts use a Linux desktop or the terminal."
             return [Check("desktop", "daemon", "note", detail, "Enable interop in /etc/wsl.conf.")]
         return [Check("desktop", "permission", "ok", toast.ALLOWED)]
 

@@ -1,1 +1,0 @@
-"""Any other agent or script: it sends the neutral event, and needs no setup."""

@@ -1,5 +1,0 @@
-"""Which session of Pi calls a tool."""
-
-from agent_notify.agents.latest_session import caller
-
-__all__ = ["caller"]

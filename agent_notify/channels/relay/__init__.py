@@ -1,1 +1,0 @@
-"""The relay: machines report their waits to one desktop through an ntfy server, sealed."""

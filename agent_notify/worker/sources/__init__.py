@@ -1,1 +1,0 @@
-"""Whatever feeds the worker. Each source is a stage of the pipeline."""

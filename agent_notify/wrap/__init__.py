@@ -1,0 +1,1 @@
+"""`run` and `wrap`. One stays beside each command for as long as that runs: keep them lean."""
