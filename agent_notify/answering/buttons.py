@@ -64,7 +64,7 @@ class Buttons:
         if notice.is_blocked and (level != "off" or channel.rules.detail in SHOWING_REQUESTS):
             place = Place(channel.rules.room if detail in SHOWING_REQUESTS else 0, level)
             alert = await self._with_request(alert, notice, channel, place)
-        return self._renewals.with_note(alert, channel.name)
+        return self._renewals.with_note(alert, notice, channel.name)
 
     async def press(self, token: str, channel: str) -> tuple[Outcome, bool] | None:
         """What became of it, and whether its alert is to come again and say so.

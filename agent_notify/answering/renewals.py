@@ -42,7 +42,12 @@ class Renewals:
         if note or (session.key, channel) not in self._waiting:
             self._waiting[session.key, channel] = Renewal(request_id, due, note)
 
-    def with_note(self, alert: Alert, channel: str) -> Alert:
+    def with_note(self, alert: Alert, notice: Notice, channel: str) -> Alert:
+        """A retry or a reminder replaces dead buttons too, so no renewal follows it."""
+        renewal = self._waiting.get((notice.session_key, channel))
+        if renewal and renewal.note == STOPPED and renewal.request_id == notice.request_id:
+            del self._waiting[notice.session_key, channel]
+            self._keep_note(notice, channel, STOPPED)
         note = self._notes.get(f"{alert.token} {channel}")
         if note is None:
             return alert
@@ -75,16 +80,22 @@ class Renewals:
         if not session or renewal.request_id not in [each.id for each in session.open_requests]:
             return True
         notice = self.notice_of(session)
-        deliveries = self._history.deliveries(notice.token) if notice else []
-        for delivery in [each for each in deliveries if each.channel == channel]:
+        if not notice:
+            return True
+        for delivery in self._history.deliveries(notice.token):
+            if delivery.channel != channel:
+                continue
             if delivery.status == "sending":
                 return False  # The outcome of that try would be written over the renewal.
             delivery.due = delivery.target = now
             self._history.save_delivery(delivery)
-            remember(self._notes, f"{delivery.token} {channel}", renewal.note)
-            if renewal.note == STOPPED:
-                self._log.problem(
-                    f"The buttons for {session.name or session.id} on {channel} went with their"
-                    " worker, so that alert is shown again."
-                )
+            self._keep_note(notice, channel, renewal.note)
         return True
+
+    def _keep_note(self, notice: Notice, channel: str, note: str) -> None:
+        remember(self._notes, f"{notice.token} {channel}", note)
+        if note == STOPPED:
+            self._log.problem(
+                f"The buttons for {notice.session_name or notice.session} on {channel} went with"
+                " their worker, so that alert is shown again."
+            )

@@ -11,6 +11,7 @@ import pytest
 from agent_notify.spool.records import Spool
 from tests.rig import eventually, hooks, need
 from tests.rig.asking import Asking, decision, labels
+from tests.rig.barrier import settle
 from tests.rig.ntfy import Ntfy
 from tests.rig.terminal import Terminal
 
@@ -81,6 +82,7 @@ def test_a_killed_worker_is_replaced_and_so_are_its_buttons(home, desktop):
     hook = Asking(home, "--answer", "--webhook")(command="ls")
     assert labels(desktop.wait_for(1)[0]) == ["Deny"] and phone.wait_for(1)[0]["actions"]
     eventually(lambda: home.running("standby"))
+    settle(home)
     home.kill_workers()
     again = desktop.wait_for(2)[1]
     assert desktop.showing == [again] and labels(again) == [] and "no longer work" in again.body

@@ -183,6 +183,22 @@ def test_a_later_worker_replaces_dead_buttons_once(agent, replay):
     assert "went with their worker" in replay.history.recent_problems(0)[0]
 
 
+def test_a_retry_by_a_later_worker_is_the_one_alert_that_replaces_dead_buttons(agent, replay):
+    async def fail(alert, clickable):
+        return Outcome("rejected", "no_daemon", retry_after=1)
+
+    replay.board.show = fail
+    agent.ask("ls")
+    replay.wait(1)
+    del replay.board.show
+    replay.restart()
+    replay.wait(60)
+    [again] = replay.board.shown
+    assert "no longer work" in again.body and again.buttons == ()
+    [problem] = replay.history.recent_problems(0)
+    assert "went with their worker" in problem
+
+
 def test_a_link_that_moved_since_it_was_shown_is_shown_again(home, agent):
     link = home.project / "link"
     link.symlink_to("/etc/hostname")
