@@ -102,16 +102,17 @@ def decide(notice: Notice, delivery: Delivery, facts: Facts) -> Decision:
     if not facts.rules:
         return Decision("drop", "not_configured")
     if facts.outcome:
-        pause = _pause_after(facts.outcome, notice, delivery, facts.rules, facts)
-        if pause is None:
-            return Decision("drop")
-        is_reminder = facts.outcome.status == "submitted"
-        until = facts.now + pause
-        return Decision("defer", until=until, target=until if is_reminder else None)
+        # The user may have dismissed or snoozed the wait while its alert was on the way.
+        return (
+            _take_down_for_a_dismissal(notice, delivery, facts.rules, facts)
+            or _take_down_for_a_snooze(notice, delivery, facts.rules, facts)
+            or _rest_after(facts.outcome, notice, delivery, facts.rules, facts)
+        )
     if not facts.is_granted:
         return Decision("drop", "no_consent")
     return (
-        _follow_the_desktop(notice, delivery, facts.rules, facts)
+        _take_down_for_a_dismissal(notice, delivery, facts.rules, facts)
+        or _follow_the_desktop(notice, delivery, facts.rules, facts)
         or _take_down_for_a_snooze(notice, delivery, facts.rules, facts)
         or _leave_what_is_showing(notice, delivery, facts.rules, facts)
         or _hold_briefly(notice, delivery, facts)
@@ -168,18 +169,26 @@ def _take_down(notice: Notice, delivery: Delivery, facts: Facts) -> Decision:
     return Decision("defer", until=facts.now + _pause_in_trouble(facts.withdrawal, tried_for))
 
 
+def _take_down_for_a_dismissal(
+    notice: Notice, delivery: Delivery, rules: ChannelRules, facts: Facts
+) -> Decision | None:
+    """On a paired machine: the user has dismissed the wait on their desktop."""
+    if rules.is_the_desktop or notice.muted_until < NEVER / 2:
+        return None
+    if not delivery.handle:
+        return Decision("drop", "dismissed")
+    if not facts.withdrawal:
+        return Decision("withdraw", "dismissed")
+    return Decision("defer", until=facts.now + _pause_in_trouble(facts.withdrawal, 60))
+
+
 def _follow_the_desktop(
     notice: Notice, delivery: Delivery, rules: ChannelRules, facts: Facts
 ) -> Decision | None:
-    """On a paired machine: the user has dismissed or snoozed the wait on their desktop."""
+    """On a paired machine: a snooze on the desktop holds back what has not gone out yet."""
     if rules.is_the_desktop:
         return None
-    is_dismissed = notice.muted_until >= NEVER / 2
-    if is_dismissed and delivery.handle and not facts.withdrawal:
-        return Decision("withdraw", "dismissed")
-    if is_dismissed and delivery.handle and facts.withdrawal:
-        return Decision("defer", until=facts.now + _pause_in_trouble(facts.withdrawal, 60))
-    if is_dismissed or delivery.target >= NEVER / 2:
+    if delivery.target >= NEVER / 2:
         return Decision("drop", "dismissed")
     if notice.muted_until <= facts.now:
         return None
@@ -338,6 +347,17 @@ def _send(notice: Notice, delivery: Delivery, rules: ChannelRules, facts: Facts)
 
 def _times_out(notice: Notice, rules: ChannelRules) -> bool:
     return notice.is_wait and not notice.is_blocked and rules.is_the_desktop
+
+
+def _rest_after(
+    outcome: Outcome, notice: Notice, delivery: Delivery, rules: ChannelRules, facts: Facts
+) -> Decision:
+    pause = _pause_after(outcome, notice, delivery, rules, facts)
+    if pause is None:
+        return Decision("drop")
+    is_reminder = outcome.status == "submitted"
+    until = facts.now + pause
+    return Decision("defer", until=until, target=until if is_reminder else None)
 
 
 def _pause_after(

@@ -64,13 +64,14 @@ class Dispatcher:
         facts = None
         if unsaved := self._unsaved.get((delivery.token, delivery.channel)):
             delivery.take_outcome(unsaved)
-        # The notice is read again after each step, since its wait may have ended meanwhile.
+        # The notice and the snoozes are read again after each step, since the user may have acted.
         while notice := self._history.notice(delivery.token):
             channel = self._preferences.channels(notice.scope).get(delivery.channel)
             if channel:
                 notice = notice.for_kinds(channel.rules.kinds)
             facts = facts or self._facts(notice, delivery, channel)
             facts.now = self._clock()
+            facts.snoozes = self._history.snoozes(facts.now)
             facts.crowding = crowding
             decision = policy.decide(notice, delivery, facts)
             if decision.action == "probe":
@@ -128,7 +129,6 @@ class Dispatcher:
             rules=channel.rules if channel else None,
             is_granted=bool(channel and channel.grant in grant),
             settings=self._preferences.settings(notice.scope),
-            snoozes=self._history.snoozes(now),
             minute=local.tm_hour * 60 + local.tm_min,
             has_unnamed_request=bool(session and UNNAMED in session.requests),
             is_relayed=self._preferences.channels(notice.scope)["desktop"].is_relaying(),

@@ -18,6 +18,7 @@ SENT = Outcome("submitted", "accepted", handle="h")
 DOWN = Outcome("rejected", "unreachable", retry_after=0)
 NO_ANSWER = Outcome("unknown", "no_answer")
 SHOWN = {"status": "submitted", "handle": "h"}
+JUST_SENT = SHOWN | {"outcome": SENT}
 AT_REST = SHOWN | {"target": NEVER}
 IN_DOUBT = PHONE | {"status": "unknown", "handle": "t"}
 ANSWERED = SHOWN | {"closed": "answered", "closed_at": 10}
@@ -126,6 +127,12 @@ TABLE = [
     (IN_DOUBT, SEND_AWAY),
     (IN_DOUBT | {"handle": "an earlier token"}, Decision("withdraw", "sent_again")),
     (SHOWN | {"outcome": NO_ANSWER}, drop()),
+    # The user has acted while it was being sent.
+    (PHONE | JUST_SENT | {"muted_until": NEVER}, Decision("withdraw", "dismissed")),
+    (PHONE | JUST_SENT | {"muted_until": 99}, drop()),
+    (JUST_SENT | {"muted_until": NEVER}, drop()),
+    (JUST_SENT | {"snoozes": [Snooze("", 99, True)]}, Decision("withdraw", "snoozed")),
+    (JUST_SENT | {"snoozes": [Snooze("", 99, False)]}, drop()),
     # A withdrawal that has not landed.
     (ANSWERED | {"withdrawal": DOWN}, defer(11)),
     (ANSWERED | {"withdrawal": DOWN, "now": 50}, defer(60)),
