@@ -21,6 +21,19 @@ _WINDOWS_NEEDS = {
 }
 
 
+def kill_and_wait(processes):
+    """A dying process loses its arguments before it closes its files, such as the doorbell."""
+
+    def has_ended(process):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            is_a_zombie = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
+            return is_a_zombie or not process.is_running()
+        return True
+
+    sweeper.kill(processes)
+    eventually(lambda: all(map(has_ended, processes)))
+
+
 class Home:
     """`path` is HOME and `bin` leads PATH. All that is started here gets `env`, and no more."""
 
@@ -147,9 +160,7 @@ class Home:
         return self.running("worker")
 
     def kill_workers(self):
-        killed = self.workers()
-        sweeper.kill(killed)
-        eventually(lambda: not set(killed) & set(self.workers()))
+        kill_and_wait(self.workers())
 
     def take_turn(self, name):
         """Waits until no other test's home has this turn, and keeps it until this home is gone."""

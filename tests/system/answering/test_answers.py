@@ -11,8 +11,8 @@ import pytest
 from agent_notify.spool.records import Spool
 from tests.rig import eventually, hooks, need
 from tests.rig.asking import Asking, decision, labels
-from tests.rig.barrier import settle
 from tests.rig.ntfy import Ntfy
+from tests.rig.stored import wait_for_receipts
 from tests.rig.terminal import Terminal
 
 WITH_THE_REQUEST = '[desktop]\ndetail = "request"\n'
@@ -82,7 +82,7 @@ def test_a_killed_worker_is_replaced_and_so_are_its_buttons(home, desktop):
     hook = Asking(home, "--answer", "--webhook")(command="ls")
     assert labels(desktop.wait_for(1)[0]) == ["Deny"] and phone.wait_for(1)[0]["actions"]
     eventually(lambda: home.running("standby"))
-    settle(home)
+    wait_for_receipts(home, 2)
     home.kill_workers()
     again = desktop.wait_for(2)[1]
     assert desktop.showing == [again] and labels(again) == [] and "no longer work" in again.body
@@ -95,7 +95,7 @@ def test_a_killed_worker_is_replaced_and_so_are_its_buttons(home, desktop):
 
 def test_a_banner_that_was_closed_by_hand_stays_closed(home, desktop, ask):
     ask(command="ls")
-    desktop.wait_for(1)
+    wait_for_receipts(home, 1)
     home.call(need("dunstctl"), "close")
     eventually(lambda: not home.running("standby"))
     ask(command="pwd", session="other")

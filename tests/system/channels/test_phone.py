@@ -46,11 +46,6 @@ def the_worker(home):
     return worker
 
 
-def kill_worker(home):
-    (worker := the_worker(home)).kill()
-    eventually(lambda: worker not in home.processes())
-
-
 def test_of_two_waits_only_the_unanswered_one_goes_out(home, desktop, service):
     home.settings(webhook(service.url, after=3))
     run(home, "setup", "--desktop", "--webhook")
@@ -77,11 +72,11 @@ def test_what_is_due_and_what_is_to_be_cleared_survive_a_killed_worker(home, des
     run(home, "setup", "--desktop", "--webhook")
     event(home, "approval")
     desktop.wait_for(1)
-    kill_worker(home)
+    home.kill_workers()
     assert phone.events == []
     event(home, "working", "another")
     expect(home, "submitted accepted")
-    kill_worker(home)
+    home.kill_workers()
     event(home, "working")
     assert [each["event"] for each in phone.wait_for(2)] == ["message", "message_clear"]
 
@@ -107,7 +102,7 @@ def test_a_send_cut_off_by_a_kill_is_unknown_and_not_repeated(home, service):
     run(home, "setup", "--webhook")
     event(home, "approval")
     service.wait_for(1)
-    kill_worker(home)
+    home.kill_workers()
     event(home, "working", "another")
     expect(home, "unknown worker_lost")
     assert len(service.requests) == 1
@@ -172,7 +167,7 @@ def test_a_later_worker_reads_expos_receipts(home, expo):
     run(home, "device", "add", TOKEN)
     run(home, "setup", "--push")
     assert json.loads(run(home, "send", "Built", "--json"))["status"] == "submitted"
-    kill_worker(home)
+    home.kill_workers()
     expo.receipts = {TOKEN: "DeviceNotRegistered"}
     with devices.editing(home.state) as registry:
         (ticket,) = registry.tickets

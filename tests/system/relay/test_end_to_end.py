@@ -8,10 +8,12 @@ import pytest
 
 from agent_notify.relay import wire
 from tests.rig import eventually
+from tests.rig.home import kill_and_wait
 from tests.rig.hooks import log
 from tests.rig.relay import Relay, message, publish, tell, wait
 from tests.rig.stage import Pty
 from tests.rig.stand_ins import Service
+from tests.rig.stored import wait_for_receipts
 
 HOOK = """echo '{"agent": "aider", "kind": "approval", "cwd": "/work/shop"}' | agent-notify hook"""
 
@@ -52,6 +54,7 @@ def test_after_a_lost_cache_open_waits_stay_and_a_silent_machine_has_a_minute(ho
     for machine, project in ((box, "kept"), (box, "answered"), (doomed, "lost")):
         tell(machine, project, "approval")
     desktop.wait_for(3)
+    wait_for_receipts(home, 3)
     [listener] = home.workers()
     listener.send_signal(signal.SIGSTOP)
     doomed.kill_workers()
@@ -63,7 +66,7 @@ def test_after_a_lost_cache_open_waits_stay_and_a_silent_machine_has_a_minute(ho
     box.run("relay", "flush")
     tell(box, "brief", "working")
     box.run("relay", "flush")
-    listener.kill()
+    kill_and_wait([listener])
     home.run("status")
     expected = {"box: kept": "approval", "box: meanwhile": "question"}
     expected["doomed: lost"] = "approval"

@@ -146,4 +146,5 @@ def test_a_machine_that_loses_its_history_withdraws_its_waits(home, desktop, rel
         (box.state / "history.db").write_bytes(damage)
     tell(box, "new", "question")
     eventually(lambda: [each.body for each in desktop.showing] == ["box: new"])
-    assert log(home)[0]["withdrawals"][0]["reason"] == "withdrawn"
+    [withdrawal] = eventually(lambda: log(home)[0]["withdrawals"])
+    assert withdrawal["reason"] == "withdrawn"

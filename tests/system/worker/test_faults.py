@@ -19,6 +19,7 @@ from agent_notify.store.history import MIGRATIONS, History
 from tests.rig.barrier import settle
 from tests.rig.copies import Copy
 from tests.rig.desktop import Desktop
+from tests.rig.home import kill_and_wait
 from tests.rig.programs import need
 from tests.rig.stored import receipts
 from tests.rig.waiting import eventually
@@ -74,10 +75,10 @@ def test_a_worker_killed_at_random(home, desktop):
         for name in names[-5:]:
             fields = agents.named("").reduce(event(name)) | {"at": time.time()}
             records.Spool(home.state).put({"event": fields, "origin": {}, "installed": False})
-        worker, *_ = home.workers()
+        workers = eventually(home.workers)
         records.Spool(home.state).wake()
         time.sleep(rng.uniform(0, 0.06))
-        worker.kill()
+        kill_and_wait(workers)
         home.kill_workers()
     home.hook("", event("ping", "working"))
     eventually(lambda: sum(each.due is None for each in receipts(home).values()) == len(names))

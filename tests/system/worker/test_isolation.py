@@ -20,7 +20,7 @@ from tests.rig.desktop import Desktop
 from tests.rig.hangs import hang
 from tests.rig.mcp import Server
 from tests.rig.stand_ins import HANG, Service
-from tests.rig.stored import receipts
+from tests.rig.stored import receipts, wait_for_receipts
 from tests.system.channels.desktop.conftest import Sender
 from tests.system.worker.test_faults import event, told
 
@@ -93,7 +93,7 @@ def test_any_command_brings_back_a_killed_worker_which_asks_the_agent_for_its_va
     webhook(home, f"{service.url}/${{TOKEN}}", "after = 3")
     agent = home.spawn("sleep", "600", env={"TOKEN": "ours"})
     home.hook("claude", BASH, env={"CLAUDE_PID": agent.pid, "TOKEN": "ours"})
-    eventually(lambda: "shown on the desktop" in home.run("log").stdout)
+    wait_for_receipts(home, 1)
     home.kill_workers()
     home.run("config", "path", env={"TOKEN": "another"})
     assert service.wait_for(1)[0].path == "/ours"
@@ -148,7 +148,7 @@ def test_a_session_that_is_resumed_in_another_login_outlives_its_old_process(
 
 def test_open_requests_are_shown_after_a_new_login_and_go_when_answered(home, desktop, display):
     home.hook("", event("before"))
-    eventually(lambda: "shown on the desktop" in home.run("log").stdout)
+    wait_for_receipts(home, 1)
     desktop.stop_bus()
     home.hook("", event("meanwhile"))
     eventually(lambda: "cannot be reached" in home.run("log").stdout)
@@ -282,7 +282,7 @@ def test_watching_goes_on_across_a_purge(home):
 
 def test_a_state_folder_that_is_deleted_and_made_again_has_one_worker(home, desktop):
     home.hook("", event("a"))
-    eventually(lambda: "shown on the desktop" in home.run("log").stdout)
+    wait_for_receipts(home, 1)
     (first,) = home.workers()
     first.suspend()
     shutil.rmtree(home.state)
@@ -312,7 +312,7 @@ def test_an_absurd_time_is_taken_for_now(home, desktop, at):
 )
 def test_a_stored_value_of_the_wrong_kind_stops_no_other_session(home, desktop, damage):
     home.hook("", event("a"))
-    eventually(lambda: "shown on the desktop" in home.run("log").stdout)
+    wait_for_receipts(home, 1)
     home.kill_workers()
     with closing(sqlite3.connect(home.state / "history.db")) as db, db:
         assert db.execute(damage).rowcount

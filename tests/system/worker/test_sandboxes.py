@@ -8,6 +8,7 @@ import pytest
 from tests.rig import eventually, need
 from tests.rig.relay import tell
 from tests.rig.stand_ins import Service
+from tests.rig.stored import wait_for_receipts
 
 ASKS = {"hook_event_name": "PermissionRequest", "session_id": "inside", "tool_name": "Bash"}
 
@@ -81,7 +82,7 @@ def test_a_session_goes_with_its_sandbox_and_not_before(home, desktop):
     script = f"CLAUDE_PID=$$ agent-notify hook claude <{payload}; sleep 600"
     sandbox = home.spawn(*bubblewrap("--die-with-parent"), "sh", "-c", script)
     desktop.wait_for(1)
-    eventually(lambda: "shown" in home.run("log").stdout)
+    wait_for_receipts(home, 1)
     assert home.run("status", "--count").stdout == "1\n"
     sandbox.kill()
     eventually(lambda: home.run("status", "--json").stdout == "[]\n" and not desktop.showing)

@@ -17,7 +17,7 @@ from tests.rig.hangs import hang
 from tests.rig.hooks import log
 from tests.rig.ntfy import Ntfy
 from tests.rig.relay import tell
-from tests.rig.stored import history_of, receipts
+from tests.rig.stored import history_of, receipts, wait_for_receipts
 from tests.rig.trouble import full_disk
 
 
@@ -44,7 +44,7 @@ def withdrawals(home):
 @pytest.mark.parametrize("restart", ["restart_daemon", "restart_bus"])
 def test_an_open_request_is_shown_again_after_a_restart_and_nothing_else_is(home, desktop, restart):
     tell(home, "closed", "approval")
-    desktop.wait_for(1)
+    wait_for_receipts(home, 1)
     home.call(need("dunstctl"), "close")
     for project, kind in (("open", "approval"), ("done", "finished"), ("answered", "question")):
         tell(home, project, kind)
@@ -74,7 +74,8 @@ def test_a_new_worker_shows_again_only_what_has_gone(home, desktop):
 
 def test_an_answer_during_an_outage_clears_the_phone_afterwards_and_log_says_so(home, phone):
     tell(home, "shop", "approval")
-    eventually(lambda: phone.showing == ["shop"] and "sent to" in home.run("log").stdout)
+    eventually(lambda: phone.showing == ["shop"])
+    settle(home)
     phone.gateway.go_down()
     tell(home, "shop", "working")
     eventually(lambda: withdrawals(home) == {"webhook.phone": "unreachable"})
