@@ -51,6 +51,7 @@ def test_a_subagent_is_no_session_and_holds_back_the_finish(home, model, desktop
 
     terminal.submit(model.script(SUBAGENTS[package](model.script(work := Stall()), True)))
     work.wait()
+    banners.expect_withdrawal()
     banners.expect_quiet("background_work")
     assert states(home) == ["working"]
     work.release()
