@@ -95,6 +95,7 @@ def test_status_agrees_with_the_agents_own_reports(agent, home, model, desktop, 
     def interrupt():
         terminal.submit(model.script(work := Stall()))
         work.wait()
+        eventually(lambda: not desktop.kept)  # The prompt takes down the last turn's banner.
         rest_at("working")
         terminal.press("Escape")
         rest_at("idle")
