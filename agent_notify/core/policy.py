@@ -93,10 +93,7 @@ def decide(notice: Notice, delivery: Delivery, facts: Facts) -> Decision:
     It compares what should be showing there with what is known to be.
     """
     if delivery.status == "sending":
-        # It may have gone out, so it is sent again only if that would replace it.
-        if delivery.handle and (notice.closed or _is_safe_to_repeat(notice, delivery, facts)):
-            return Decision("defer", "worker_lost", until=facts.now)
-        return Decision("drop", "worker_lost")
+        return _recover_from_a_lost_worker(notice, delivery, facts)
     if is_called_off(notice, delivery):
         return _take_down(notice, delivery, facts)
     if not facts.rules:
@@ -155,6 +152,16 @@ def is_quiet_folder(cwd: str, globs: Iterable[str]) -> bool:
         for folder in folders
         for name in (str(folder), folder.name)
     )
+
+
+def _recover_from_a_lost_worker(notice: Notice, delivery: Delivery, facts: Facts) -> Decision:
+    """It may have gone out, so it is sent again only if that cannot leave two."""
+    if delivery.handle and (notice.closed or _is_safe_to_repeat(notice, delivery, facts)):
+        return Decision("defer", "worker_lost", until=facts.now)
+    if delivery.handle and notice.is_blocked and facts.rules and facts.rules.is_the_desktop:
+        # It is not due again, but its daemon may have restarted since, and that needs a look.
+        return Decision("defer", "worker_lost", until=facts.now, target=NEVER)
+    return Decision("drop", "worker_lost")
 
 
 def _take_down(notice: Notice, delivery: Delivery, facts: Facts) -> Decision:

@@ -43,9 +43,15 @@ def test_after_random_faults_desktop_and_phone_show_exactly_the_open_waits(home,
         counted = [(Counter(wanted), Counter(found)) for wanted, found in pairs]
         return [(wanted - found, found - wanted) for wanted, found in counted]
 
+    def explain():
+        showing = requests_among(desktop.showing)
+        unshown = [each.wait.token for each in blocked() if each.name not in showing]
+        with history_of(home) as history:
+            return differences(), [history.deliveries(token) for token in unshown[:5]]
+
     with Soak(home, desktop) as soak:
         soak.run()
-        eventually(lambda: differences() == [({}, {})] * 3, timeout=240, explain=differences)
+        eventually(lambda: differences() == [({}, {})] * 3, timeout=240, explain=explain)
         assert len(blocked()) > 100 and any(each.host for each in blocked())
         assert len(soak.phone.showing) > 30
 

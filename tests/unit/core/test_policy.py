@@ -42,6 +42,8 @@ TABLE = [
     ({}, SEND),
     # At most once.
     ({"status": "sending"}, drop("worker_lost")),
+    ({"status": "sending", "handle": "h"}, Decision("defer", "worker_lost", 10, target=NEVER)),
+    ({"status": "sending", "handle": "h", "kind": "finished"}, drop("worker_lost")),
     ({"status": "sending", "handle": "h", "closed": "answered"}, defer(10, "worker_lost")),
     # The wait is over.
     ({"closed": "answered"}, drop("answered")),

@@ -1,4 +1,6 @@
-"""What the user does while an alert is on its way counts as soon as it has arrived."""
+"""What happens while an alert is on its way is not lost."""
+
+from dataclasses import replace
 
 import pytest
 
@@ -34,3 +36,20 @@ def test_an_answer_takes_the_banner_down_for_good(replay, ask_and_meanwhile):
     )
     replay.wait(60)
     assert (replay.kinds, replay.board.on_screen) == (["approval"], {})
+
+
+@pytest.mark.parametrize(("has_restarted", "banners"), [(False, 1), (True, 2)])
+def test_a_send_cut_off_by_a_kill_is_repeated_only_if_its_daemon_has_restarted(
+    replay, has_restarted, banners
+):
+    async def is_gone(handle):
+        return has_restarted and len(replay.board.shown) == 1
+
+    replay.event(Event("request_opened", replay.now, "aider", "s", kind="approval", key="k"))
+    replay.wait(60)
+    replay.board.is_gone = is_gone
+    [delivery] = replay.history.deliveries(replay.board.shown[0].token)
+    # A long backlog can keep it until the worker's own looks at its banners are over.
+    replay.history.save_delivery(replace(delivery, status="sending", due=replay.now))
+    replay.wait(60)
+    assert replay.kinds == ["approval"] * banners
