@@ -35,7 +35,8 @@ def write_atomically(
     Writers of one path must hold a lock. A durable write also survives a power cut. If the
     file no longer has the `expected` stamp at the last moment, this raises Changed.
     """
-    target, draft = os.path.realpath(path), draft_of(path)
+    target = os.path.realpath(path)
+    draft = draft_of(path)
     try:
         delete(draft)
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:

@@ -36,7 +36,8 @@ def reduce(payload: Fields) -> Fields | None:
     meaning = (
         {"type": "actor_done"} if child and name in ("stopped", "deleted") else _MEANINGS[name]
     )
-    at, pid = pick(payload, "at"), pick(payload, "pid")
+    at = pick(payload, "at")
+    pid = pick(payload, "pid")
     return meaning | {
         "session": text(payload, "session"),
         "actor": child,

@@ -17,7 +17,8 @@ _STRING_OR_COMMENT = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|(//[^\r\n]*|/\*.*
 @lru_cache(4)
 def without_comments(text: str) -> str:
     """The text with each comment blanked, so that everything else stays where it is."""
-    pieces, end = [], 0
+    pieces = []
+    end = 0
     for found in _STRING_OR_COMMENT.finditer(text):
         if found[1]:
             pieces += [text[end : found.start()], re.sub(r"[^\r\n]", " ", found[1])]

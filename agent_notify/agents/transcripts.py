@@ -32,12 +32,15 @@ def _lines_backwards(path: Path, most: int) -> Iterator[bytes]:
         return
     with path.open("rb") as file:
         end = file.seek(0, 2)
-        floor, block, rest = max(0, end - most), FIRST_BLOCK, b""
+        floor = max(0, end - most)
+        block = FIRST_BLOCK
+        rest = b""
         while end > floor:
             start = file.seek(max(floor, end - block))
             rest, *lines = (file.read(end - start) + rest).split(b"\n")
             yield from reversed(lines)
-            end, block = start, min(block * 2, 16 * FIRST_BLOCK)
+            end = start
+            block = min(block * 2, 16 * FIRST_BLOCK)
         yield rest
 
 

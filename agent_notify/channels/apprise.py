@@ -36,7 +36,8 @@ def send(destination: Destination, alert: Alert) -> Outcome:
     if network:
         # Apprise takes these only from the process's environment, which all sessions share.
         command = (sys.executable, "-E", "-P", "-m", __name__)
-        stdin, env = json.dumps(arguments).encode(), {**os.environ, **network}
+        stdin = json.dumps(arguments).encode()
+        env = {**os.environ, **network}
         is_sent = programs.run(*command, stdin=stdin, env=env, within=SEND_WITHIN)[0] == 0
     else:
         is_sent = _notify(*arguments)
@@ -47,9 +48,11 @@ def _notify(url: str, title: str, body: str) -> bool:
     import apprise
 
     service = _service(url)
-    title, body = _literal(title, service), _literal(body, service)
+    title = _literal(title, service)
+    body = _literal(body, service)
     if not body.strip():  # Apprise refuses an empty body.
-        title, body = "", title
+        body = title
+        title = ""
     return bool(apprise.Apprise(service).notify(body, title, body_format="text"))
 
 
@@ -79,7 +82,9 @@ def _service(url: str) -> Any:
     if service is None or not service.enabled:
         return None
     # Options in the URL could repeat an uncertain send, or report a failure as a success.
-    service.retry, service.optional, service.redirects = 0, False, False
+    service.retry = 0
+    service.optional = False
+    service.redirects = False
     return service
 
 

@@ -38,7 +38,9 @@ class Unusable(Exception):
     """Nothing can be sent as things stand. Its text holds no secret."""
 
     def __init__(self, reason: str, cause: str, fix: str) -> None:
-        self.reason, self.cause, self.fix = reason, cause, fix
+        self.reason = reason
+        self.cause = cause
+        self.fix = fix
 
 
 def destinations(settings: Settings, state: Path) -> list[Destination]:

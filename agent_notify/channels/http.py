@@ -209,7 +209,8 @@ def _body(response: "httpx.Response") -> Any:
     """The status has already decided the outcome, so a bad or endless body is only ignored."""
     import httpx
 
-    data, end = b"", time.monotonic() + ANSWER_SECONDS / 2
+    data = b""
+    end = time.monotonic() + ANSWER_SECONDS / 2
     with suppress(httpx.HTTPError, ValueError, RecursionError):
         for chunk in response.iter_bytes():
             data += chunk

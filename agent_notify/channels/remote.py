@@ -47,7 +47,9 @@ SERVICES: dict[str, Service] = {"http": webhook, "https": webhook, "ntfy": ntfy,
 class RemoteChannel(Channel):
     def __init__(self, destination: Destination) -> None:
         self.destination = destination
-        self.name, self.grant, self.rules = destination.name, destination.grant, destination.rules
+        self.name = destination.name
+        self.grant = destination.grant
+        self.rules = destination.rules
         self._turns = asyncio.Semaphore(AT_ONCE)
 
     def for_session(self, secrets: Mapping[str, str]) -> "RemoteChannel":

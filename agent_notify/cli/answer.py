@@ -43,7 +43,8 @@ def answer(
     from agent_notify.cli import actions, listing
 
     if choice is None and session and session.lower() in ("approve", "deny"):
-        session, choice = None, session
+        choice = session
+        session = None
     choice = choice and choice.lower()
     if reason and choice != "deny":
         raise typer.BadParameter("--reason goes with deny.")

@@ -104,7 +104,8 @@ def set_value(
     """
     from agent_notify.config import edit, keys, load, view
 
-    path, parts = Path(paths.settings_file()), keys.parse(key)
+    path = Path(paths.settings_file())
+    parts = keys.parse(key)
     edit.set_value(path, parts, value, expect_revision)
     found = load(path)
     say(f"{keys.spell(parts)} = {_toml(view.lookup(found, parts))}")

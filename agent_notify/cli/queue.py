@@ -40,7 +40,8 @@ def focus(
     queue = (
         _queue(history) if session is None else [listing.choose(history, session, or_ended=True)]
     )
-    lines, skipped = [], []
+    lines = []
+    skipped = []
     may_attach = sys.stdin.isatty() and sys.stdout.isatty() and not as_json
     for chosen in queue:
         if attach and (

@@ -89,7 +89,8 @@ def with_its_cause(delivery: dict[str, Any]) -> str:
 
 def in_words(delivery: dict[str, Any]) -> str:
     """What became of it on one channel, for people. `--json` has the codes."""
-    channel, status = delivery.get("channel", "all"), delivery["status"]
+    channel = delivery.get("channel", "all")
+    status = delivery["status"]
     if channel == "all":
         return "may have been sent" if status == "unknown" else "no alert"
     verb = "handed to" if channel.startswith("command.") else "sent to"

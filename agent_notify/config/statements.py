@@ -32,7 +32,8 @@ def split(text: str, parse: Callable[[str], dict[str, Any]]) -> Iterator[Stateme
             continue
         start = number - pending.count("\n", 0, -1)
         if is_header := pending.lstrip().startswith("["):
-            table, parsed = _path(parsed), {}
+            table = _path(parsed)
+            parsed = {}
         keys = [table + key for key, _ in leaves(parsed)]
         if parsed and not keys:  # It assigns an empty inline table.
             keys = [table + _path(parsed)]

@@ -65,7 +65,8 @@ def _masked(secret: str, *, is_url: bool) -> str:
 
 
 def _duration(seconds: float) -> str:
-    left, text = round(seconds * 1000), ""
+    left = round(seconds * 1000)
+    text = ""
     for unit, size in (("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)):
         count, left = divmod(left, size)
         text += f"{count}{unit}" if count else ""

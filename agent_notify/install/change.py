@@ -127,7 +127,8 @@ def _edited(
 ) -> tuple[str, list[Keys]]:
     """The new text, and all the containers that the user has left empty."""
     try:
-        text, keep = data.decode("utf-8-sig"), list(known)
+        text = data.decode("utf-8-sig")
+        keep = list(known)
         if any(edit.section in _IN_JSON and not edit.allows_comments for edit in edits):
             splice.parse(text, allows_comments=False)
         for edit in edits:

@@ -33,7 +33,8 @@ def _check(agent: Agent, state: Path, current: Manifest) -> list[Check]:
     if not is_installed(agent):
         return [Check(agent.label, "found", "note", "Not installed.", is_a_tip=True)]
     found = Check(agent.label, "found", "ok", program(agent.program) or str(agent.install.folder()))
-    grant, added = current.grants.get(agent.name), current.added.get(agent.name)
+    grant = current.grants.get(agent.name)
+    added = current.added.get(agent.name)
     if not grant or not added:
         # Leaving one agent out is a choice. Having none wired is a broken link.
         is_chosen = not grant and any(current.grants.get(other) for other in agents.NAMES)
@@ -43,7 +44,8 @@ def _check(agent: Agent, state: Path, current: Manifest) -> list[Check]:
             not_wired = not_wired._replace(status="note", is_a_tip=agent.name in current.left_out)
         return [found, not_wired]
     install = Install(agent.name, added.command, str(state), frozenset(grant))
-    wired, runs = _wired(agent, install, added), probe.run(install)
+    wired = _wired(agent, install, added)
+    runs = probe.run(install)
     if wired.status != "ok" and runs.status == "ok" and location.is_link_missing(agent.name):
         wired = wired._replace(
             status="note", detail="An earlier release set it up. Its hooks work."

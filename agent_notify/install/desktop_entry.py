@@ -23,5 +23,6 @@ def update(manifest: Manifest, save: Save | None, is_granted: bool) -> list[Repo
         manifest.added[OWNER] = added
     report = Report(OWNER, [])
     apply([Edit("whole_file", *each) for each in contents.items()], added, save, report)
-    report.todo, report.errors = report.errors, []
+    report.todo = report.errors
+    report.errors = []
     return [report] if report.files or report.todo else []

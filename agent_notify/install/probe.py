@@ -54,7 +54,8 @@ def _failure_of(command: list[str], stdin: str = "") -> str:
 def _await_reply(install: Install, tag: str) -> tuple[str, str] | None:
     """What went wrong and its fix. This starts no worker, since the hook has to."""
     spool = Spool(install.state)
-    records, log = Path(spool.records), Path(spool.folder, faults.FILE)
+    records = Path(spool.records)
+    log = Path(spool.folder, faults.FILE)
     began = last_sign_of_life = time.monotonic()
     was_spooled = False
     while (now := time.monotonic()) - last_sign_of_life < HANDOVER and now - began < PATIENCE:

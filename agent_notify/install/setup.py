@@ -98,7 +98,8 @@ def _add_checks(report: Report, checks: list[Check]) -> None:
 
 
 def _grant(manifest: Manifest, present: list[str], choice: Choice, everyone: bool) -> list[Report]:
-    names, unclaimed = present, []
+    names = present
+    unclaimed = []
     if everyone:
         # The grant also narrows for an agent that was wired from a shell with other variables.
         names = [agent for agent in NAMES if agent in present or manifest.grants.get(agent)] or [""]

@@ -53,7 +53,8 @@ def _identify(call: Call) -> Session:
     if not caller.get("session"):
         raise UserError(UNKNOWN)
     me = Session(caller["agent"], caller["session"], time.time(), login=origin.login(call.state))
-    me.pid, me.host_id = origin.parent(), origin.host_id()
+    me.pid = origin.parent()
+    me.host_id = origin.host_id()
     me.process_start = processes.start_time(me.pid)
     with suppress(OSError):
         me.project = clean(Path.cwd().name)

@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     Json = dict[str, Any]
     Job = Callable[[Event], Json]  # Slow work. The event is set if its caller gives up.
 
-PARSE_ERROR, INVALID_REQUEST, NO_METHOD, INVALID_PARAMS, INTERNAL = (
-    -32700, -32600, -32601, -32602, -32603,
-)  # fmt: skip
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+NO_METHOD = -32601
+INVALID_PARAMS = -32602
+INTERNAL = -32603
 MAX_FRAME = 1 << 20  # Room for the largest inbox message with every byte escaped.
 MAX_JOBS = 64
 
@@ -56,7 +58,8 @@ class Peer:
             self._write(id, _failure(error))
 
     def _dispatch(self, id: str | int | None, message: Json) -> None:
-        method, params = message.get("method"), message.get("params")
+        method = message.get("method")
+        params = message.get("params")
         if message.get("jsonrpc") != "2.0" or not isinstance(method, str):
             raise Fault(INVALID_REQUEST, 'A request needs "jsonrpc": "2.0" and a method name.')
         if "id" not in message:

@@ -31,7 +31,8 @@ def main(args: list[str]) -> int:
     if len(args) % 2 or options.keys() - {"--agent", "--state"}:
         print(USAGE, file=sys.stderr)
         return 2
-    protocol, sys.stdout = sys.stdout.buffer, sys.stderr
+    protocol = sys.stdout.buffer
+    sys.stdout = sys.stderr
     server = Server(options.get("--agent", ""), paths.resolve_state(options.get("--state", "")))
     try:
         rpc.Peer(server.answer, protocol).serve(sys.stdin.buffer)
@@ -42,7 +43,8 @@ def main(args: list[str]) -> int:
 
 class Server:
     def __init__(self, agent: str, state: str) -> None:
-        self._agent, self._state = agent, state
+        self._agent = agent
+        self._state = state
 
     def answer(self, method: str, params: Json) -> Json | Job:
         is_stateless = _is_stateless(params)
@@ -76,7 +78,8 @@ class Server:
         from agent_notify.mcp import tools
         from agent_notify.mcp.call import STAMP, Call, caller
 
-        name, arguments = params.get("name"), params.get("arguments")
+        name = params.get("name")
+        arguments = params.get("arguments")
         has_inbox = self._has_inbox()
         tool = next((tool for tool in catalog.tools(has_inbox) if tool["name"] == name), None)
         if not tool:

@@ -49,7 +49,9 @@ def from_the_pane(terminal: Terminal) -> Peek | None:
 def _read(session: Session, entries: Iterable[Entry], word: Word) -> Peek | None:
     """Only the latest turn counts: a message from before the last prompt would mislead."""
     is_blocked = bool(session.wait and session.wait.is_blocked)
-    settled, open_calls, message = set(), [], ""
+    settled = set()
+    open_calls = []
+    message = ""
     for entry in takewhile(lambda entry: entry.kind != "prompt", entries):
         if entry.kind == "message":
             message = message or entry.text.strip()

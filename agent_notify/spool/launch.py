@@ -41,7 +41,8 @@ def detached(command: list[str], doorbell: str) -> None:
         null = subprocess.DEVNULL
 
         def spawn(flags: int) -> None:
-            home, env = os.path.dirname(command[0]), _environment()
+            home = os.path.dirname(command[0])
+            env = _environment()
             subprocess.Popen(
                 command,
                 stdin=null,

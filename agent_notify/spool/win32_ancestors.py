@@ -52,10 +52,12 @@ def _snapshot() -> tuple[dict[int, int], dict[int, str]]:
     kernel32.CreateToolhelp32Snapshot.restype = ctypes.c_void_p
     snapshot = ctypes.c_void_p(kernel32.CreateToolhelp32Snapshot(_ALL_PROCESSES, 0))
     entry = _Entry(size=ctypes.sizeof(_Entry))
-    parents, names = {}, {}
+    parents = {}
+    names = {}
     has_entry = kernel32.Process32FirstW(snapshot, ctypes.byref(entry))
     while has_entry:
-        parents[entry.pid], names[entry.pid] = entry.parent, entry.name.lower()
+        parents[entry.pid] = entry.parent
+        names[entry.pid] = entry.name.lower()
         has_entry = kernel32.Process32NextW(snapshot, ctypes.byref(entry))
     kernel32.CloseHandle(snapshot)
     return parents, names

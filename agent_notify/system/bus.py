@@ -111,7 +111,8 @@ def expecting_a_call(env: Mapping[str, str]) -> Iterator[tuple[Method, Future[st
     connecting = asyncio.wait_for(
         _connect(origin.bus_address(dict(env))), probes.time_left(PATIENCE)
     )
-    bus, path = start(connecting).result(), f"/call/{os.urandom(8).hex()}"
+    bus = start(connecting).result()
+    path = f"/call/{os.urandom(8).hex()}"
     text: Future[str] = Future()
 
     def on_message(message: Message) -> Message | None:

@@ -17,7 +17,8 @@ _writing = threading.Lock()
 def command(words: list[str], script: Path) -> list[str]:
     """A command that runs `words`, and any more that it is given, by way of this script."""
     # A virtual environment's own pythonw.exe can open a console, as uv's does.
-    python, text = Path(sys.base_prefix, "pythonw.exe"), _SCRIPT.format(words).encode()
+    python = Path(sys.base_prefix, "pythonw.exe")
+    text = _SCRIPT.format(words).encode()
     if not python.exists():
         return words
     with _writing:

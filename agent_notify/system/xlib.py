@@ -10,7 +10,9 @@ from ctypes import POINTER, byref, c_int, c_long, c_ulong, c_void_p
 
 COMMAND = (sys.executable, "-I", "-S", __file__)
 
-_CLIENT_MESSAGE, _TO_WINDOW_MANAGER, _FROM_PAGER = 33, 0x180000, 2
+_CLIENT_MESSAGE = 33
+_TO_WINDOW_MANAGER = 0x180000
+_FROM_PAGER = 2
 # A window may close between two questions, and the default handler would exit.
 _IGNORE = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p)(lambda display, error: 0)
 
@@ -52,7 +54,8 @@ class _Server:
         # Some window managers would ignore a window on another workspace, or fetch it.
         for desktop in self._numbers(c_ulong(int(window)), b"_NET_WM_DESKTOP"):
             switch = _ClientMessage(_CLIENT_MESSAGE, window=self.root, format=32)
-            switch.message_type, switch.data[0] = self._atom(b"_NET_CURRENT_DESKTOP"), desktop
+            switch.message_type = self._atom(b"_NET_CURRENT_DESKTOP")
+            switch.data[0] = desktop
             if 0 <= desktop < 0xFFFFFFFF:
                 self._send(switch)
         self._send(event)
@@ -86,7 +89,9 @@ class _Server:
 
     def _property(self, window: c_ulong, name: bytes) -> tuple[int, int, c_void_p]:
         """The size of its items in bits, their number, and where they lie."""
-        bits, count, data = c_int(), c_ulong(), c_void_p()
+        bits = c_int()
+        count = c_ulong()
+        data = c_void_p()
         self.x.XGetWindowProperty(
             self.display, window, self._atom(name), c_long(0), c_long(4096), 0, c_ulong(0),
             byref(c_ulong()), byref(bits), byref(count), byref(c_ulong()), byref(data),

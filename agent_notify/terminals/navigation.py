@@ -88,7 +88,8 @@ def view(terminal: Terminal) -> View:
     if not terminal.tty:
         return View()
     env = next((outlet.env for outlet in outlets(terminal)), {})
-    connection, mark = env.get("SSH_CONNECTION", ""), env.get("LC_AGENT_NOTIFY", "")
+    connection = env.get("SSH_CONNECTION", "")
+    mark = env.get("LC_AGENT_NOTIFY", "")
     return View(where(terminal), connection, mark, nesting.shown(terminal))
 
 

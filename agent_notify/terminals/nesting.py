@@ -71,7 +71,8 @@ def go_to(terminal: Terminal, activation: str, depth: int = 0) -> tuple[list[str
     elif client:
         done, obstacle = go_to(client.seen_from(terminal), activation, depth + 1)
     else:
-        done, obstacle = [], f"no terminal is known to be attached to {multiplexer.NAME}"
+        done = []
+        obstacle = f"no terminal is known to be attached to {multiplexer.NAME}"
     if not selected:
         return done, f"could not select the {multiplexer.NAME} pane"
     return [*done, f"selected the {multiplexer.NAME} pane"], obstacle

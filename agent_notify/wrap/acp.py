@@ -33,7 +33,8 @@ class Lines:
         *ends, rest = chunk.split(b"\n")
         for end in ends:
             self._add(end)
-            line, self._line = self._line, bytearray()
+            line = self._line
+            self._line = bytearray()
             self._is_too_long = False
             self._parse(line)
         self._add(rest)

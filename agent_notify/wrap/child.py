@@ -126,7 +126,8 @@ class _Witness:
         self._pid, self._stdin = self._start()
 
     def has_had(self, number: int) -> bool:
-        pid, stdin = self._pid, self._stdin
+        pid = self._pid
+        stdin = self._stdin
         self._pid, self._stdin = self._start()
         os.close(stdin)  # It now exits, unless the signal has come first.
         if not pid:

@@ -31,9 +31,11 @@ def main(verb: str, args: list[str]) -> None:
     """This returns only if the arguments ask for help or are wrong, for Typer to say so."""
     name = ""
     if args[:1] == ["--name"] and len(args) > 1:
-        name, args = args[1], args[2:]
+        name = args[1]
+        args = args[2:]
     elif args and args[0].startswith("--name="):
-        name, args = args[0].removeprefix("--name="), args[1:]
+        name = args[0].removeprefix("--name=")
+        args = args[1:]
     command = args[1:] if args[:1] == ["--"] else args
     if command and (args[0] == "--" or not args[0].startswith("-")):
         (run if verb == "run" else wrap)(command, name)

@@ -53,7 +53,8 @@ class States:
     def take(self, body: bytes) -> None:
         pairs = (pair.partition("=") for pair in body.decode(errors="replace").split(":"))
         fields = {key.strip(): value.strip() for key, _, value in pairs}
-        state, record = fields.get("state", ""), fields.get("id", "")
+        state = fields.get("state", "")
+        record = fields.get("id", "")
         if state == "clear":
             self._clear(record)
         elif state in _STATES and (record in self._records or len(self._records) < MOST_RECORDS):

@@ -79,7 +79,8 @@ class Twins:
             self._missed.pop(twin.key, None)
 
     def _add_if_missed(self, key: str) -> None:
-        event, twin = self._missed.pop(key, None), self._tracker.sessions.get(key)
+        event = self._missed.pop(key, None)
+        twin = self._tracker.sessions.get(key)
         if not (event and twin and twin.began and twin.turn_changed <= event.at):
             return  # The hooks have ended that turn.
         if event.type != "request_hinted" or not twin.open_requests:

@@ -48,7 +48,8 @@ def refine(session: Session, event: Event) -> list[Event]:
 
 
 def observe(session: Session, now: float) -> list[Event]:
-    wait, status = session.wait, status_file.read(session)
+    wait = session.wait
+    status = status_file.read(session)
     if status and status.value == "waiting" and session.doubted_requests:
         return (
             [Event("request_hinted", now, certain=True)]

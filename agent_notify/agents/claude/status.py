@@ -20,7 +20,8 @@ class Status(NamedTuple):
 def read(session: Session) -> Status | None:
     try:
         with (folder(session) / "sessions" / f"{session.pid}.json").open("rb") as file:
-            data, since = json.loads(file.read(65_536)), os.fstat(file.fileno()).st_mtime
+            data = json.loads(file.read(65_536))
+            since = os.fstat(file.fileno()).st_mtime
     except (OSError, ValueError):
         return None
     value = text(data, "status")

@@ -38,7 +38,8 @@ def is_in_the_app(env: dict[str, str]) -> bool:
 
 
 def _meaning(payload: Fields, actor: str) -> Fields | None:
-    tool, call = text(payload, "tool_name"), text(payload, "tool_use_id")
+    tool = text(payload, "tool_name")
+    call = text(payload, "tool_use_id")
     match payload.get("hook_event_name"):
         case "SessionStart":
             return {"type": "session_started", "forked": payload.get("source") == "fork"}

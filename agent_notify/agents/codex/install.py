@@ -160,7 +160,8 @@ def _list_hooks() -> Any:
         {"method": "initialized"},
         {"id": 2, "method": "hooks/list", "params": {"cwds": [str(Path.home())]}},
     ]
-    command, pipe = [program("codex") or "codex", "app-server"], subprocess.PIPE
+    command = [program("codex") or "codex", "app-server"]
+    pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as server:
         assert server.stdin and server.stdout
         deadline = threading.Timer(20, server.terminate)

@@ -35,7 +35,8 @@ def entries(session: Session) -> Iterator[Entry]:
 
 def _call(item: object) -> Entry:
     """The model reaches most tools through a script. One that only runs a command reads as that."""
-    tool, call = text(item, "name"), text(item, "call_id")
+    tool = text(item, "name")
+    call = text(item, "call_id")
     script = records.message(item, "input").text
     with suppress(ValueError):
         if not script:

@@ -6,7 +6,8 @@ from agent_notify.agents.base import Fields, Foreign, Malformed
 from agent_notify.fields import text
 from agent_notify.spool.lean_json import digest
 
-QUESTION, PLAN = "ask_user", "exit_plan_mode"
+QUESTION = "ask_user"
+PLAN = "exit_plan_mode"
 WAKE_UP = "<system_notification>"
 TICK = "[Scheduled prompt #"
 _COMMAND = "Run command: "

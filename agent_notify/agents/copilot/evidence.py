@@ -57,7 +57,8 @@ def _ending(session: Session) -> list[Event]:
     if not session.began:
         return []
     for entry in transcripts.recent_entries(session.transcript, b'"session.error"', b'"abort"'):
-        kind, at = text(entry, "type"), transcripts.time_of(entry)
+        kind = text(entry, "type")
+        at = transcripts.time_of(entry)
         if kind not in ("session.error", "abort") or text(entry, "agentId"):
             continue
         if at < session.turn_changed:
@@ -89,7 +90,8 @@ def _is_asking(session: Session) -> bool | None:
     """Whether a request for permission is open, or None if the transcript tells of none."""
     answered = set()
     for entry in transcripts.entries_backwards(session.transcript, b'"permission.'):
-        kind, request = text(entry, "type"), text(entry, "data", "requestId")
+        kind = text(entry, "type")
+        request = text(entry, "data", "requestId")
         if transcripts.time_of(entry) < (session.began or 0):
             break
         if kind == "permission.completed":

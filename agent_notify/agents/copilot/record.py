@@ -13,7 +13,8 @@ _WORDS = (b'.message"', b'"tool.execution_complete"', b'"session.error"')
 def entries(session: Session) -> Iterator[Entry]:
     home = records.folder(session, "COPILOT_HOME", ".copilot")
     for line in records.lines(home, "session-state/{}/events.jsonl", session.id, words=_WORDS):
-        data, is_its_own = pick(line, "data"), not text(line, "agentId")
+        data = pick(line, "data")
+        is_its_own = not text(line, "agentId")
         match text(line, "type"):
             case "user.message" if is_its_own:
                 yield PROMPT
@@ -23,7 +24,8 @@ def entries(session: Session) -> Iterator[Entry]:
                 yield Entry("result", call=text(data, "toolCallId"))
             case "assistant.message":
                 for call in items(data, "toolRequests")[::-1]:
-                    name, arguments = text(call, "name"), pick(call, "arguments")
+                    name = text(call, "name")
+                    arguments = pick(call, "arguments")
                     yield Entry("call", name, text(call, "toolCallId"), arguments)
                 if is_its_own:
                     yield records.message(data, "content")

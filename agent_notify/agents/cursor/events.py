@@ -27,7 +27,8 @@ def _as_path(root: str) -> str:
 
 
 def _meaning(payload: Fields) -> Fields:
-    turn, status = text(payload, "generation_id"), text(payload, "status")
+    turn = text(payload, "generation_id")
+    status = text(payload, "status")
     match payload.get("hook_event_name"):
         case "sessionStart":
             return {"type": "session_started"}

@@ -7,7 +7,9 @@ from agent_notify.fields import text
 from agent_notify.spool.lean_json import digest
 from agent_notify.spool.origin import read_small_file
 
-QUESTION, PLAN, SHELL = "ask_user", "exit_plan_mode", "run_shell_command"
+QUESTION = "ask_user"
+PLAN = "exit_plan_mode"
+SHELL = "run_shell_command"
 _EDITORS = ("write_file", "replace")
 
 

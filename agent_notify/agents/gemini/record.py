@@ -18,6 +18,7 @@ def entries(session: Session) -> Iterator[Entry]:
         elif kind in ("gemini", "error"):
             for call in items(line, "toolCalls")[::-1]:
                 is_open = text(call, "status") not in ("success", "error", "cancelled")
-                name, arguments = text(call, "name"), pick(call, "args")
+                name = text(call, "name")
+                arguments = pick(call, "args")
                 yield Entry("call" if is_open else "result", name, text(call, "id"), arguments)
             yield records.message(line, "content")

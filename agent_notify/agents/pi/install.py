@@ -10,7 +10,8 @@ from agent_notify.agents.programs import program, release_of, spelled
 from agent_notify.core.checks import Check
 
 AGENT = agents.named("pi")
-REPORTS_FINISHES, REPORTS_DIALOGS = (0, 80, 4), (0, 84, 4)
+REPORTS_FINISHES = (0, 80, 4)
+REPORTS_DIALOGS = (0, 84, 4)
 
 
 def folder() -> Path:

@@ -32,7 +32,8 @@ class DesktopChannel(Channel):
     name = grant = "desktop"
 
     def __init__(self, settings: Desktop, banners: Banners) -> None:
-        self._settings, self._banners = settings, banners
+        self._settings = settings
+        self._banners = banners
         self.rules = ChannelRules(
             settings.kinds,
             settings.detail,

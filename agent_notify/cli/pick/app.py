@@ -326,7 +326,9 @@ class Picker(App[str | list[str]]):
             found, request = await self._in_a_thread(lambda history: peek.read(history, session))
             note = ""
         except (UserError, OSError, sqlite3.Error) as error:
-            found, request, note = None, None, str(error)
+            found = None
+            request = None
+            note = str(error)
         if subject == self._previewed:
             if not session.host:  # That would take a login over ssh each time.
                 self._preview_again_at = time.monotonic() + PREVIEW_EVERY

@@ -71,7 +71,8 @@ class Preview(Static):
 
     def on_resize(self) -> None:
         self._since = time.monotonic()
-        width, room = self.size.width, self.size.height - 1
+        width = self.size.width
+        room = self.size.height - 1
         lines = self._lines(width)
         self._is_whole = len(lines) <= room
         if not self._is_whole and self._found and room > 1:

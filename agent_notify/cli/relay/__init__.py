@@ -125,7 +125,8 @@ def list_machines(as_json: JsonFlag = False) -> None:
     from agent_notify.relay import memory, pairings
     from agent_notify.relay.checks import ago
 
-    current, heard = pairings.load(_state()), memory.load_heard(_state()).machines
+    current = pairings.load(_state())
+    heard = memory.load_heard(_state()).machines
     times = {each.name: heard.get(each.machine, [0.0])[0] for each in current.machines}
     if as_json:
         machines = [
@@ -196,7 +197,8 @@ def flush() -> None:
 
     if not (desktop := pairings.load(_state()).desktop):
         raise UserError("This machine reports to no desktop. Run `agent-notify relay join` first.")
-    history, deadline = open_history(), time.monotonic() + FLUSH_WITHIN
+    history = open_history()
+    deadline = time.monotonic() + FLUSH_WITHIN
     while (left := unsent(history, desktop.machine)).is_pending and time.monotonic() < deadline:
         time.sleep(0.1)
     if left.is_pending or left.problem:

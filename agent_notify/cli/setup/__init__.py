@@ -95,7 +95,8 @@ def setup(
         inbox=inbox,
         answer=True if buttons else answer,
     )
-    state, settings_file = Path(paths.state_dir()), Path(paths.default_settings_file())
+    state = Path(paths.state_dir())
+    settings_file = Path(paths.default_settings_file())
     topic = None if phone is None else phones.choose(settings_file, phone)
     if topic and buttons:
         _refuse_a_shared_topic(state, topic)

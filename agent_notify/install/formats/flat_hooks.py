@@ -12,7 +12,8 @@ HAD_NO_VERSION: Keys = ["version", "absent"]  # The user's own hooks were there 
 
 
 def apply(text: str, content: dict[str, dict[str, Any]] | None, keep: list[Keys]) -> str:
-    wanted, document = content or {}, splice.parse(text)
+    wanted = content or {}
+    document = splice.parse(text)
     events = document.get("hooks", {})
     splice.expect(text, ["hooks"], events, dict)
     if wanted and "version" not in document:

@@ -41,7 +41,8 @@ def moved_others(before: str, after: str) -> bool:
 
 def changed_ours(before: str, after: str) -> bool:
     """Whether a hook of ours that was there, and still is, now reads differently."""
-    old, new = dict(_all_handlers(before)), dict(_all_handlers(after))
+    old = dict(_all_handlers(before))
+    new = dict(_all_handlers(after))
     return any(
         is_ours(old[place]) and is_ours(new[place]) and old[place] != new[place]
         for place in old.keys() & new.keys()

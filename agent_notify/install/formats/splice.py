@@ -62,10 +62,13 @@ def append(text: str, keys: Keys, key: str | None, value: Any) -> str:
         remark = _comments_in(text, last.end, container.end - 1) if indent is not None else ""
         if remark.lstrip(" \t").startswith(("\r", "\n")):
             remark = ""
-        member, rest = label + _dump(text, value, indent), text[last.end + len(remark) :]
+        member = label + _dump(text, value, indent)
+        rest = text[last.end + len(remark) :]
         return f"{text[: last.end]},{remark}{gap}{member}{rest}"
-    at, outer = container.value + 1, _indent(text, container.value)
-    inner, newline = outer + _step(text), newline_of(text)
+    at = container.value + 1
+    outer = _indent(text, container.value)
+    inner = outer + _step(text)
+    newline = newline_of(text)
     member = label + _dump(text, value, inner)
     return f"{text[:at]}{newline}{inner}{member}{newline}{outer}{text[at:]}"
 
@@ -148,7 +151,8 @@ def _members(text: str, container: _Span) -> list[tuple[str | int, _Span]]:
     members: list[tuple[str | int, _Span]] = []
     end = container.value + 1
     while (start := _skip(text, end)) < container.end - 1:
-        key, value = len(members), start
+        key = len(members)
+        value = start
         if text[container.value] == "{":
             key, end = _DECODER.raw_decode(text, start)
             value = _skip(text, end)

@@ -58,15 +58,16 @@ def run(host: str, command: str, stdin: bytes, within: float) -> str:
     except OSError:
         raise UserError("This needs ssh, which is not on PATH.") from None
     said = bytearray()
-    for work, *arguments in ((_write, ssh, stdin), (_read, ssh, said)):
-        (thread := threading.Thread(target=work, args=arguments, daemon=True)).start()
+    threading.Thread(target=_write, args=(ssh, stdin), daemon=True).start()
+    reader = threading.Thread(target=_read, args=(ssh, said), daemon=True)
+    reader.start()
     try:
         code = ssh.wait(within)
     except subprocess.TimeoutExpired:
         ssh.kill()
         ssh.wait()
         raise UserError(f"{host} did not finish within {within:.0f} seconds.") from None
-    thread.join(1)  # A proxy, or a shared connection, may keep the stream open.
+    reader.join(1)  # A proxy, or a shared connection, may keep the stream open.
     output = said.decode(errors="replace")
     if code:
         raise UserError(_why(host, code, output))

@@ -8,7 +8,8 @@ from typing import Any
 
 from agent_notify.core.presence import Presence
 
-_NOT_PRESENT, _FULL_SCREEN_OR_PRESENTING = 1, (2, 3, 4)
+_NOT_PRESENT = 1
+_FULL_SCREEN_OR_PRESENTING = (2, 3, 4)
 
 dlls: Any = None
 if sys.platform == "win32":

@@ -16,7 +16,8 @@ _PROGRAM = re.compile(r"screen(-[\d.]+)?")  # Screen savers have names that star
 
 def clients(terminal: Terminal) -> list[Client] | None:
     """None is said to show the pane: asking screen would put a message on the user's display."""
-    server, session = ttys.host(terminal), terminal.env.get("STY", "")
+    server = ttys.host(terminal)
+    session = terminal.env.get("STY", "")
     everyone = [each for each in processes.named(NAME) if _PROGRAM.fullmatch(processes.name(each))]
     attached = [each for each in everyone if processes.tty(each) and not _is_a_command(each)]
     if not server or not session:
@@ -39,7 +40,8 @@ def where(terminal: Terminal) -> str:
 
 
 def select(terminal: Terminal, client: Terminal | None) -> bool:
-    session, window = terminal.env.get("STY"), terminal.env.get("WINDOW")
+    session = terminal.env.get("STY")
+    window = terminal.env.get("WINDOW")
     if not (session and window):
         return False
     return output_of(terminal, NAME, "-S", session, "-X", "select", window) is not None

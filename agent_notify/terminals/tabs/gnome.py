@@ -41,7 +41,8 @@ def _activate(terminal: Terminal, app: str, activation: str) -> bool:
     host = ttys.host(terminal)
     pids = [host.pid, host.ppid()] if host else []
     owners = [*(name for pid in pids for name in bus.names_of(terminal.env, pid)), app]
-    path, data = "/" + app.replace(".", "/"), _platform_data(activation)
+    path = "/" + app.replace(".", "/")
+    data = _platform_data(activation)
     for owner in owners:
         method = bus.Method(owner, path, "org.freedesktop.Application", "Activate", "a{sv}")
         if bus.call(terminal.env, method, data) is not None:
@@ -64,7 +65,8 @@ def _hand_over(terminal: Terminal, activation: str) -> bool:
 
 def _select_tab(terminal: Terminal) -> bool:
     """It offers its tabs to GNOME's search, and choosing a result goes there."""
-    service, path = terminal.env["GNOME_TERMINAL_SERVICE"], "/org/gnome/Terminal/SearchProvider"
+    service = terminal.env["GNOME_TERMINAL_SERVICE"]
+    path = "/org/gnome/Terminal/SearchProvider"
     method = bus.Method(service, path, "org.gnome.Shell.SearchProvider2", "ActivateResult", "sasu")
     tab = terminal.env["GNOME_TERMINAL_SCREEN"].rpartition("/")[2].replace("_", "-")
     return bus.call(terminal.env, method, tab, [], 0) is not None

@@ -14,9 +14,14 @@ from agent_notify.core.terminal import Terminal
 from agent_notify.system import processes
 from agent_notify.terminals.parts import Window
 
-_TERMINAL, _HOST = "windowsterminal.exe", "openconsole.exe"
-_CLASSIC_CONSOLE, _PSEUDO_CONSOLE = "ConsoleWindowClass", "PseudoConsoleWindow"
-_GW_OWNER, _SW_RESTORE, _VK_MENU, _KEYEVENTF_KEYUP = 4, 9, 0x12, 2
+_TERMINAL = "windowsterminal.exe"
+_HOST = "openconsole.exe"
+_CLASSIC_CONSOLE = "ConsoleWindowClass"
+_PSEUDO_CONSOLE = "PseudoConsoleWindow"
+_GW_OWNER = 4
+_SW_RESTORE = 9
+_VK_MENU = 0x12
+_KEYEVENTF_KEYUP = 2
 
 user32: Any = None
 if sys.platform == "win32":
@@ -96,7 +101,9 @@ def _handed_over() -> int:
 
 
 def _top_level() -> Iterator[_TopLevel]:
-    handle, pid, kind = 0, ctypes.c_ulong(), ctypes.create_unicode_buffer(256)
+    handle = 0
+    pid = ctypes.c_ulong()
+    kind = ctypes.create_unicode_buffer(256)
     while handle := user32.FindWindowExW(None, ctypes.c_void_p(handle), None, None):
         is_there = user32.GetClassNameW(handle, kind, len(kind))
         user32.GetWindowThreadProcessId(handle, ctypes.pointer(pid))

@@ -37,7 +37,8 @@ class Daemon:
         self, bus: MessageBus, greeting: Message, capabilities: list[str], on_reaction: OnReaction
     ) -> None:
         """`greeting` is its reply to GetServerInformation."""
-        self._bus, self._on_reaction = bus, on_reaction
+        self._bus = bus
+        self._on_reaction = on_reaction
         self.owner = str(greeting.sender)
         self.product, _vendor, self.version, *_ = greeting.body
         self.takes_clicks = "actions" in capabilities

@@ -79,7 +79,8 @@ class Linux(Backend):
         return None
 
     async def show(self, alert: Alert, clickable: bool) -> Outcome:
-        daemon, bus_id = self._daemon, self._bus_id
+        daemon = self._daemon
+        bus_id = self._bus_id
         if daemon is None or not self._connected():
             return NO_DAEMON
         unanswered = NO_ANSWER._replace(handle=self.handle_for(alert))
@@ -175,7 +176,8 @@ class Linux(Backend):
     async def _connect(self) -> MessageBus:
         async with self._lock:
             if self._bus is None or not self._bus.connected:
-                self._daemon, self._bus_id = None, ""
+                self._daemon = None
+                self._bus_id = ""
                 self._bus = await MessageBus(self._address).connect()
                 self._bus.add_message_handler(self._on_signal)
                 self._watching = asyncio.create_task(self._watch(self._bus))

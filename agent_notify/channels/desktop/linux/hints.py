@@ -7,7 +7,10 @@ from dbus_fast import Variant
 from agent_notify.channels.desktop.linux import entry
 
 # These are the names that the daemons give themselves.
-GNOME, PLASMA, XFCE, DUNST = "gnome-shell", "Plasma", "Xfce Notify Daemon", "dunst"
+GNOME = "gnome-shell"
+PLASMA = "Plasma"
+XFCE = "Xfce Notify Daemon"
+DUNST = "dunst"
 # It is small, since dunst shows an icon at its own size.
 ICON = Path(__file__).with_name("icon.png")
 

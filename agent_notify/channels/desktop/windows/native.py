@@ -90,7 +90,8 @@ class Windows(Backend):
         document = _winrt("data.xml.dom").XmlDocument()
         document.load_xml(toast.xml(alert, clickable))
         banner = _winrt("ui.notifications").ToastNotification(document)
-        banner.tag, banner.group = alert.token, toast.GROUP
+        banner.tag = alert.token
+        banner.group = toast.GROUP
         failed = threading.Event()
         banner.add_failed(lambda _banner, _error: failed.set())
         _manager().create_toast_notifier_with_id(APP).show(banner)

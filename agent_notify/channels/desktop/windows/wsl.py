@@ -18,7 +18,9 @@ from agent_notify.core.notices import Alert, Outcome
 
 # Exit code 1 is what WSL gives when it cannot start PowerShell, and PowerShell when it may not
 # load these types. Both come before anything is shown.
-_CANNOT_RUN, _SWITCHED_OFF, _REFUSED = 1, 3, 4
+_CANNOT_RUN = 1
+_SWITCHED_OFF = 3
+_REFUSED = 4
 _FAILURES = {_CANNOT_RUN: NO_DESKTOP, _SWITCHED_OFF: toast.SWITCHED_OFF, _REFUSED: REFUSED}
 _LOAD = r"""
 $null = [Windows.UI.Notifications.ToastNotificationManager, Windows.UI.Notifications, ContentType=WindowsRuntime]
