@@ -52,9 +52,13 @@ def destinations(settings: Settings, state: Path) -> list[Destination]:
     return found
 
 
+def is_ntfy(url: str) -> bool:
+    return url.lower().startswith(("ntfy://", "ntfys://"))
+
+
 def for_webhook(name: str, hook: Webhook, state: Path) -> Destination:
     name = keys.spell(("webhook", name))
-    is_a_phone = name == "webhook.phone" or hook.url.lower().startswith(("ntfy://", "ntfys://"))
+    is_a_phone = name == "webhook.phone" or is_ntfy(hook.url)
     rules = _rules(hook)._replace(answer=hook.answer, is_a_phone=is_a_phone)
     return Destination(name, "webhook", rules, state, hook.url, hook.headers, hook.clear)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from agent_notify import config, paths
+from agent_notify import config
 from agent_notify.channels.destination import Unusable, expand
 from agent_notify.config import edit
 from agent_notify.core.settings import Network
@@ -36,7 +36,7 @@ def in_place_of_own(env: Mapping[str, str], network: Mapping[str, str]) -> dict[
 
 def for_a_command(state: Path) -> dict[str, str]:
     """The way that the worker takes, for a command that uses it or tests it. Raises UserError."""
-    settings = config.load(Path(paths.settings_file(str(state)))).settings()
+    settings = config.of_state(state).settings()
     try:
         return as_variables(settings.network, os.environ)
     except Unusable as error:

@@ -119,9 +119,8 @@ def quiet_lines(history: History) -> list[str]:
 def quiet_hours_line(state: Path) -> str:
     from agent_notify.core.policy import is_within
 
-    path = Path(paths.settings_file(str(state)))
     now = time.localtime()
-    quiet = config.load(path).settings().quiet
+    quiet = config.of_state(state).settings().quiet
     if not (quiet.hours and is_within(now.tm_hour * 60 + now.tm_min, *quiet.hours)):
         return ""
     hour, minute = divmod(quiet.hours[1], 60)

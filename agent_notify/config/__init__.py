@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from agent_notify import paths
 from agent_notify.config import keys, source, statements, values
 from agent_notify.config.keys import Key
 from agent_notify.core.settings import (
@@ -78,6 +79,11 @@ def load(path: Path) -> Config:
         return _from_bytes(path, source.read(path))
     except UserError as error:
         return Config(problems=[clean(f"{error} Every setting is at its default.")])
+
+
+def of_state(state: Path) -> Config:
+    """The settings that the workers of this state folder use."""
+    return load(Path(paths.settings_file(str(state))))
 
 
 def _from_bytes(path: Path, data: bytes) -> Config:

@@ -105,7 +105,7 @@ class Outcome(NamedTuple):
 
 
 WITHDRAWN = Outcome("submitted", "withdrawn")
-NEVER = 1e15  # This is the target of a delivery that is only to be looked at.
+NEVER = 1e15  # This time never comes. A delivery with it as its target is only looked at.
 
 
 @dataclass

@@ -1,13 +1,13 @@
 """`setup --phone`: an ntfy topic as a destination, from its address as people copy it."""
 
 import re
-import secrets
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from agent_notify import config
-from agent_notify.channels.ntfy.client import PUBLIC_SERVER, TOPIC, parse_address
+from agent_notify.channels.destination import is_ntfy
+from agent_notify.channels.ntfy.client import PUBLIC_SERVER, TOPIC, new_phone_topic, parse_address
 from agent_notify.config import edit
 from agent_notify.core.notices import SHOWING_REQUESTS
 from agent_notify.core.settings import SHARED
@@ -40,9 +40,9 @@ def choose(settings_file: Path, address: str) -> Phone:
     urls = {name: webhooks[name].url if name in webhooks else "" for name in _NAMES}
     url = _read(address) if address.strip() else ""
     for name, present in urls.items():
-        is_ntfy = present.lower().startswith(("ntfy://", "ntfys://"))
-        if is_ntfy or not present or (url and Phone(name, url).link == present.rstrip("/")):
-            return Phone(name, url or present or _read(f"agent-notify-{secrets.token_hex(12)}"))
+        is_that_topic = url and Phone(name, url).link == present.rstrip("/")
+        if is_ntfy(present) or not present or is_that_topic:
+            return Phone(name, url or present or _read(new_phone_topic()))
     raise UserError(
         "webhook.phone and webhook.ntfy are both in use. Unset one with `config unset`."
     )

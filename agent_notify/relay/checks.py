@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from agent_notify import config, paths
+from agent_notify import config
 from agent_notify.channels import http, network
 from agent_notify.channels.network import HOW_TO_SET
 from agent_notify.channels.ntfy.connection import ENDED
@@ -146,7 +146,7 @@ def _server(pairing: Pairing, topic: str, env: Env) -> Iterator[Check]:
 
 
 def _shared_topics(state: Path, current: Pairings) -> Iterator[Check]:
-    for name, hook in config.load(Path(paths.settings_file(str(state)))).settings().webhook.items():
+    for name, hook in config.of_state(state).settings().webhook.items():
         machine = machine_that_knows(current, hook.url)
         if machine and (hook.answer != "off" or hook.detail in SHOWING_REQUESTS):
             detail = f"{machine} knows this topic, so it can read its requests and press buttons."

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from agent_notify import terminals
 from agent_notify.core.events import Event
-from agent_notify.core.notices import CATEGORIES, Notice
+from agent_notify.core.notices import CATEGORIES, NEVER, Notice
 from agent_notify.core.session import Session
 from agent_notify.core.terminal import FarEnd
 from agent_notify.relay.pairings import Pairing
@@ -19,7 +19,6 @@ from agent_notify.worker.preferences import Preferences
 from agent_notify.worker.scheduler import Scheduler
 from agent_notify.worker.tracker import Tracker
 
-FOR_EVER = 1e11
 STILL_SHOWN_FOR = 5.0  # A machine does not report that the pane of a finish has been left.
 
 
@@ -118,7 +117,7 @@ class Mirror:
             shown=item.shown,
         )
         if item.shown == "always" or (item.shown and item.is_blocked):
-            until = FOR_EVER
+            until = NEVER
         elif item.shown:
             until = at + STILL_SHOWN_FOR
         else:

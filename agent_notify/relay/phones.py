@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_notify import config, paths
+from agent_notify import config
 from agent_notify.channels import remote
 from agent_notify.channels.base import Channel
 from agent_notify.channels.destination import Unusable, expand
@@ -29,11 +29,11 @@ from agent_notify.worker.preferences import Preferences
 from agent_notify.worker.secrets import Secrets
 from agent_notify.worker.tasks import Tasks
 
-FOR_EVER = -1
+FOR_EVER = -1  # A message has this in place of seconds, for a wait that stays muted.
 
 
 def has_a_phone(state: Path) -> bool:
-    settings = config.load(Path(paths.settings_file(str(state)))).settings()
+    settings = config.of_state(state).settings()
     grant = manifest.grant_of(state, "", installed=False)
     return any(
         each.rules.is_a_phone and each.grant in grant for each in remote.configured(settings, state)

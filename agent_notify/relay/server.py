@@ -1,13 +1,12 @@
 """The calls that the relay makes on an ntfy server."""
 
-import os
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
 from agent_notify.channels import http
-from agent_notify.channels.ntfy.client import Client, again_if_busy
+from agent_notify.channels.ntfy.client import Client, again_if_busy, new_phone_topic
 from agent_notify.core.notices import Outcome
 from agent_notify.fields import pick, text
 from agent_notify.relay import wire
@@ -79,7 +78,7 @@ def quota(pairing: Pairing, env: Env) -> int | None:
 
 def opens_too_much(pairing: Pairing, env: Env) -> bool:
     """Whether its token opens a topic that is named as a phone's is, and closed to strangers."""
-    topic = f"agent-notify-{os.urandom(12).hex()}"
+    topic = new_phone_topic()
     client = client_of(pairing, env)
     if not pairing.token or client.may_read(topic).status != "submitted":
         return False

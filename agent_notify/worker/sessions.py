@@ -4,9 +4,8 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterable
-from pathlib import Path
 
-from agent_notify import agents, config, paths
+from agent_notify import agents, config
 from agent_notify.core.session import Session
 from agent_notify.errors import UserError
 from agent_notify.spool.lean_json import digest
@@ -20,7 +19,7 @@ def live(history: History) -> list[Session]:
     found = [each for each in found if is_active(each) or not has_quit(history, each)]
     shown = [each for each in found if each.wait or not each.helper_role]
     snoozes = history.snoozes(time.time())
-    loaded = config.load(Path(paths.settings_file(str(history.state))))
+    loaded = config.of_state(history.state)
     for each in shown:
         each.is_disabled = not loaded.is_enabled(each.scope)
         covered = (snooze.covers(each.key, each.state) for snooze in snoozes)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, suppress
@@ -27,6 +28,11 @@ class Line(NamedTuple):
     id: str
     time: float  # This is by the server's clock, in whole seconds.
     text: str
+
+
+def new_phone_topic() -> str:
+    """On an open server, only its name keeps a topic from strangers."""
+    return f"agent-notify-{secrets.token_hex(12)}"
 
 
 def parse_address(address: str) -> SplitResult | None:

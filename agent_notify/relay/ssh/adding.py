@@ -9,9 +9,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_notify import config, paths
+from agent_notify import config
 from agent_notify.channels import destination
-from agent_notify.channels.ntfy.client import PUBLIC_SERVER
+from agent_notify.channels.ntfy.client import PUBLIC_SERVER, new_phone_topic
 from agent_notify.core.notices import SHOWING_REQUESTS
 from agent_notify.errors import UserError
 from agent_notify.fields import items, text
@@ -101,19 +101,19 @@ def prove(state: Path, host: str, pairing: Pairing) -> None:
 
 def phone_offer(state: Path) -> PhoneOffer | None:
     """A topic with requests or buttons is not shared: the machine could read and press them."""
-    hooks = config.load(Path(paths.settings_file(str(state)))).settings().webhook
+    hooks = config.of_state(state).settings().webhook
     granted = hooks if "webhook" in manifest.grant_of(state, "", installed=False) else {}
     for name, hook in granted.items():
         try:
             phone = Phone(name, destination.expand(hook.url, os.environ))
         except destination.Unusable:
             continue
-        if not phone.url.lower().startswith(("ntfy://", "ntfys://")):
+        if not destination.is_ntfy(phone.url):
             continue
         is_shared = hook.answer == "off" and hook.detail not in SHOWING_REQUESTS
         if not is_shared:
             server = re.sub(r"//.*@", "//", phone.url).partition("?")[0].rpartition("/")[0]
-            phone = Phone(name, f"{server}/agent-notify-{secrets.token_hex(12)}")
+            phone = Phone(name, f"{server}/{new_phone_topic()}")
         detail = hook.detail if is_shared else "project"
         settings = {"url": phone.url, "detail": detail, "after": hook.after, "clear": hook.clear}
         return PhoneOffer(phone, settings | {"kinds": list(hook.kinds)}, is_shared)
