@@ -8,7 +8,7 @@ STARTS = {"subprocess.Popen", "os.exec", "os.fork", "os.forkpty", "os.posix_spaw
 
 
 class Guard:
-    """An audit hook cannot be removed, so this one acts only while a unit test runs."""
+    """An audit hook cannot be removed, so this one acts only while unit tests run."""
 
     def __init__(self):
         self.is_on = False
@@ -24,11 +24,17 @@ guard = Guard()
 sys.addaudithook(guard)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def guarded_module():
+    """The guard is on before a module's own fixtures run, so none of them can start a server."""
+    guard.is_on = True
+    yield
+    guard.is_on = False
+
+
 @pytest.fixture(autouse=True)
 def no_processes(home):
     """It also fails a test in which the product catches the error."""
     guard.refused = []
-    guard.is_on = True
     yield
-    guard.is_on = False
     assert guard.refused == [], "A unit test may start no process. Move it to tests/system."
