@@ -32,10 +32,10 @@ class Editor:
         return self._request("session/prompt", sessionId=session, prompt=prompt)
 
     def response(self, id):
-        return eventually(lambda: self._responses.get(id), explain=self._story)
+        return eventually(lambda: self._responses.get(id), explain=self.story)
 
     def next_request(self):
-        eventually(lambda: not self._requests.empty(), explain=self._story)
+        eventually(lambda: not self._requests.empty(), explain=self.story)
         return self._requests.get()
 
     def choose(self, request, kind):
@@ -49,6 +49,11 @@ class Editor:
         self._send(method="session/cancel", params={"sessionId": session})
         for request in open_requests:
             self._send(id=request["id"], result={"outcome": {"outcome": "cancelled"}})
+
+    def story(self):
+        """What the agent said last, and its exit code if it has gone."""
+        heard = str(self.heard[-8:])[-3000:]
+        return f"Exit code: {self.process.poll()}\n{heard}\n{self._errors.read_text()[-2000:]}"
 
     def _ask(self, method, **params):
         response = self.response(self._request(method, **params))
@@ -74,6 +79,3 @@ class Editor:
                 elif "id" in message:
                     unknown = {"code": -32601, "message": "Method not found"}
                     self._send(id=message["id"], error=unknown)
-
-    def _story(self):
-        return f"{str(self.heard[-8:])[-3000:]}\n{self._errors.read_text()[-2000:]}"
