@@ -1,6 +1,7 @@
 """Codex's own interface, in tmux."""
 
 import json
+import time
 
 import pytest
 
@@ -10,11 +11,27 @@ from tests.rig.hooks import log
 from tests.rig.steps import Call, Fail, Say, Stall
 
 
+def ask_for_a_plan(terminal, model, prompt):
+    """While it is still starting, Codex refuses the command and leaves it typed."""
+    terminal.submit(f"/plan {prompt}")
+    tries = 1
+
+    def is_taken():
+        nonlocal tries
+        if terminal.screen.count("'/plan' is disabled") >= tries:
+            tries += 1
+            time.sleep(2)
+            terminal.press("Enter")
+        return model.asked(prompt)
+
+    eventually(is_taken, explain=lambda: terminal.screen)
+
+
 def test_plan_mode_asks_a_question_and_proposes_a_plan(codex, model, desktop):
     banners = wire(codex, desktop)
     terminal = codex.open()
     prompt = model.script(codex.question(), plan := Stall(codex.plan()), rest := Stall())
-    terminal.submit(f"/plan {prompt}")
+    ask_for_a_plan(terminal, model, prompt)
     banners.expect("question")
     terminal.confirm("Warm")
     plan.wait()
