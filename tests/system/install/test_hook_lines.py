@@ -68,6 +68,7 @@ def test_every_line_is_silent_when_the_program_is_gone_or_broken(home, agent, sh
         assert all_are_silent()
     home.executable.unlink()
     assert all_are_silent()
+    home.kill_workers()  # The one that setup started would delete its own files meanwhile.
     shutil.rmtree(home.path / ".local")  # As on a machine where it was never installed.
     assert all_are_silent()
 
