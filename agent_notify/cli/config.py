@@ -173,11 +173,11 @@ def open_editor() -> None:
 
 def say_what_is_missing(destination: str, scope: Scope = SHARED) -> None:
     from agent_notify.channels.remote_checks import remote_checks
-    from agent_notify.config import load
+    from agent_notify.config import of_state
     from agent_notify.store import manifest
 
     state = Path(paths.state_dir())
-    settings = load(Path(paths.settings_file())).settings(scope)
+    settings = of_state(state).settings(scope)
     for check in remote_checks(settings, state, manifest.grant_of(state, scope.agent, False)):
         if check.subject == destination and check.fix:
             say(f"{check.subject}: {check.detail} {check.fix}")

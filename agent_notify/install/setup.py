@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_notify import agents, config, paths
+from agent_notify import agents, config
 from agent_notify.agents import NAMES
 from agent_notify.agents.edits import HOOKS_ON, Install
 from agent_notify.agents.programs import is_installed
@@ -84,7 +84,7 @@ def prove(state: Path, reports: list[Report]) -> None:
 
 def prepare_channels(state: Path, granted: list[str], dry_run: bool) -> list[str]:
     """Return what the user must still do before the granted channels work."""
-    settings = config.load(Path(paths.settings_file())).settings()
+    settings = config.of_state(state).settings()
     checks = remote_checks(settings, state, frozenset(granted))
     todo = [f"{check.subject}: {check.detail} {check.fix}" for check in checks if check.fix]
     return [*(desktop.register(state, dry_run) if "desktop" in granted else []), *todo]

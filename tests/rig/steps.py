@@ -41,8 +41,8 @@ class Stall:
     reached: threading.Event = field(default_factory=threading.Event)
     released: threading.Event = field(default_factory=threading.Event)
 
-    def wait(self):
-        eventually(self.reached.is_set, explain=lambda: "The agent never asked for this step.")
+    def wait(self, explain=lambda: "The agent never asked for this step."):
+        eventually(self.reached.is_set, explain=explain)
 
     def release(self):
         self.released.set()

@@ -1,8 +1,8 @@
 """The calls that phones, their buttons and the relay make on an ntfy server. They all block."""
 
 import json
+import os
 import re
-import secrets
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, suppress
@@ -32,7 +32,7 @@ class Line(NamedTuple):
 
 def new_phone_topic() -> str:
     """On an open server, only its name keeps a topic from strangers."""
-    return f"agent-notify-{secrets.token_hex(12)}"
+    return f"agent-notify-{os.urandom(12).hex()}"
 
 
 def parse_address(address: str) -> SplitResult | None:

@@ -6,7 +6,6 @@ import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import closing
-from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from rich.text import Text
@@ -15,7 +14,7 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
-from agent_notify import agents, config, paths
+from agent_notify import agents, config
 from agent_notify.cli import actions, listing, peek
 from agent_notify.cli.dialogs import Answer, Question, RequestScreen
 from agent_notify.cli.pick.widgets import Help, Preview, list_of
@@ -86,7 +85,7 @@ class Picker(App[str | list[str]]):
         self._list = Static(id="list")
         self._preview = Preview()
         self._foot = Static(id="foot")
-        settings = config.load(Path(paths.settings_file())).settings()
+        settings = config.of_state(history.state).settings()
         self._preview.display = settings.pick.preview
 
     def compose(self) -> ComposeResult:

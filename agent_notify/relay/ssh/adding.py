@@ -72,7 +72,7 @@ def set_up(host: str, answer: bool | None, offer: PhoneOffer | None) -> list[str
 
 def pair(state: Path, wanted: Plan, offer: PhoneOffer | None) -> tuple[Pairing, list[str]]:
     pairing = wanted.earlier
-    notes = list[str]()
+    notes: list[str] = []
     if not pairing:
         pairing, notes = setup.invite(state, wanted.name, wanted.server, wanted.token)
     with pairings.editing(state) as current:

@@ -17,7 +17,7 @@ def walk_through_each_wait(agent, command, model, banners):
     request = editor.next_request()
     banners.expect("approval")
     editor.choose(request, "allow_once")
-    eventually(rest.reached.is_set, explain=editor.story)
+    rest.wait(explain=editor.story)
     banners.expect_withdrawal()
     rest.release()
     editor.response(turn)
